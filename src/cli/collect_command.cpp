@@ -27,7 +27,7 @@ std::string own_name() {
   if (const std::string_view node = environment("SLURMD_NODENAME"); !node.empty()) return std::string(node);
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);
-  const std::string host = short_host(name.data());
+  const std::string host(short_host(name.data()));
   return host.empty() ? "localhost" : host;
 }
 

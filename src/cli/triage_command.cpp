@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <memory>
 
 #include "cli/progress.h"
@@ -10,6 +9,7 @@
 #include "input/decode.h"
 #include "intake/file_reader.h"
 #include "model/hash.h"
+#include "model/share_out.h"
 #include "model/text.h"
 #include "output/atomic_file.h"
 #include "report/phrases.h"
@@ -50,28 +50,6 @@ std::vector<std::string> read_list(const std::string& path) {
   return paths;
 }
 
-// Each thread takes the next item with `next`, which gives null at the end, or once a thread has thrown.
-template <typename Item, typename Work>
-void share_out(std::span<Item> items, int threads, Work work) {
-  std::atomic<std::size_t> turn = 0;
-  const auto run = [&] {
-    try {
-      work([&]() -> Item* {
-        const std::size_t index = turn++;
-        return index < items.size() ? &items[index] : nullptr;
-      });
-    } catch (...) {
-      turn = items.size();
-      throw;
-    }
-  };
-  std::vector<std::future<void>> others(std::clamp<std::size_t>(items.size(), 1, static_cast<std::size_t>(threads)) -
-                                        1);
-  for (std::future<void>& other : others) other = std::async(run);
-  run();
-  for (std::future<void>& other : others) other.get();
-}
-
 class Triage {
  public:
   explicit Triage(const TriageArguments& arguments)
@@ -89,7 +67,7 @@ class Triage {
     const std::string& configuration = arguments_->reading.configuration;
     const std::string tool = fmt::format("{} {} {}", hash_text(whole_text("/proc/self/exe")), database_.version(),
                                          configuration.empty() ? "" : whole_text(configuration));
-    share_out(incidents, arguments_->reading.threads, [&](auto next) {
+    share_out(incidents, request_.intake.threads, [&](auto next) {
       while (Incident* incident = next()) incident->state = state_of(*incident, tool);
     });
   }
@@ -101,7 +79,7 @@ class Triage {
     ProgressBar bar("incidents");
     bar.progress().total = missing.size();
     JournalWriter journal(results_.journal());
-    share_out(std::span(missing), arguments_->reading.threads, [&](auto next) {
+    share_out(std::span(missing), request_.intake.threads, [&](auto next) {
       Request request = request_;
       request.intake.threads =
           std::max(1U, request.intake.threads / static_cast<unsigned>(std::max<std::size_t>(missing.size(), 1)));

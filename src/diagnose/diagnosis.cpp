@@ -13,24 +13,27 @@
 namespace mosaic {
 namespace {
 
-std::vector<MapRow> draw_map(const Cast& cast) {
+MapRow draw_row(const Cast& cast, int rank) {
   const auto draw = [](const auto& link, auto spell) -> std::optional<MapLink> {
     if (!link) return std::nullopt;
     return MapLink{
         .value = spell(link->value), .basis = link->basis, .file = link->place.file->name, .line = link->place.line};
   };
   const auto number = [](int value) { return std::to_string(value); };
+  const Member& member = cast.member(rank);
+  return {.rank = rank,
+          .host = draw(member.host, [&](HostId host) { return cast.hosts.name(host); }),
+          .local_rank = draw(member.local_rank, number),
+          .pid = draw(member.pid, number),
+          .gpu_index = draw(member.gpu.index, number),
+          .bus_id = draw(member.gpu.bus, [](BusId bus) { return bus.text(); }),
+          .gpu_uuid = draw(member.gpu.uuid, [](const std::string& uuid) { return uuid; })};
+}
+
+std::vector<MapRow> draw_map(const Cast& cast) {
   std::vector<MapRow> rows;
-  for (int rank = 0; rank < cast.world_size(); ++rank) {
-    const Member& member = cast.member(rank);
-    rows.push_back({.rank = rank,
-                    .host = draw(member.host, [&](HostId host) { return cast.hosts.name(host); }),
-                    .local_rank = draw(member.local_rank, number),
-                    .pid = draw(member.pid, number),
-                    .gpu_index = draw(member.gpu.index, number),
-                    .bus_id = draw(member.gpu.bus, [](BusId bus) { return bus.text(); }),
-                    .gpu_uuid = draw(member.gpu.uuid, [](const std::string& uuid) { return uuid; })});
-  }
+  rows.reserve(cast.members.size());
+  for (int rank = 0; rank < cast.world_size(); ++rank) rows.push_back(draw_row(cast, rank));
   return rows;
 }
 
@@ -77,8 +80,7 @@ Report diagnose_attempt(const Attempt& attempt, const CauseBook& book, const Que
         "no rank {} in the input; {}", question.rank,
         cast.members.empty() ? "no line names its rank" : fmt::format("the last is {}", cast.world_size() - 1)));
   }
-  if (question.rank != kUnknown)
-    report.rank = account_for_rank(facts, report, draw_map(cast).at(static_cast<std::size_t>(question.rank)));
+  if (question.rank != kUnknown) report.rank = account_for_rank(facts, report, draw_row(cast, question.rank));
   return report;
 }
 

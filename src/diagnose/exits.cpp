@@ -100,6 +100,7 @@ const Event* dead_before_its_turn(const Case& facts, const Event& exit) {
 }
 
 void suspect_nameless(const Case& facts, const Orders& orders, Board& board) {
+  if (facts.stories->nameless_exits.empty()) return;
   std::set<int> told;
   for (int rank = 0; rank < facts.cast->world_size(); ++rank) {
     const Story& story = facts.stories->of(rank);

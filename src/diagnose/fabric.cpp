@@ -97,7 +97,7 @@ void suspect_counted_flaps(const Case& facts, Board& board) {
 
 // A port may be down because it is unused, and is then down on every host.
 void suspect_ports_down(const Case& facts, Board& board) {
-  if (!complaints_of(facts).any()) return;
+  if (facts.survey->all(Quantity::port_up).empty() || !complaints_of(facts).any()) return;
   std::map<std::string_view, Tracks> alike;
   for (const Track* port : facts.survey->all(Quantity::port_up)) alike[port->part()].push_back(port);
   for (const auto& [name, ports] : alike) {

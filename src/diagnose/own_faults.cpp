@@ -130,6 +130,7 @@ bool is_once_a_process(const Event& fault) {
 }
 
 void suspect_nameless(const Case& facts, std::vector<Events>& faults_by_rank, std::set<int>& guessed, Board& board) {
+  if (facts.stories->nameless_faults.empty()) return;
   std::set<std::string> named;
   for (const Events& faults : faults_by_rank) {
     for (const Event* fault : faults) named.insert(fingerprint(*fault));

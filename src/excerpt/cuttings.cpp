@@ -26,7 +26,7 @@ std::vector<Range> wanted_lines(const FileFacts& file, const Margins& margins) {
   };
   for (const Observation& seen : file.observations) {
     const Role role = seen.meaning->role;
-    add(seen.first_line == 0 ? seen.line : std::min(seen.first_line, seen.line), seen.line,
+    add(std::min(seen.first_line, seen.line), seen.line,
         role == Role::initiating || role == Role::exit || seen.record != nullptr ? margins.around : 0);
   }
   std::vector<std::size_t> counts(file.writers.size());
@@ -74,7 +74,7 @@ std::map<std::string, std::string> take_cuttings(std::span<const InputFile> inpu
     const auto found = sources.find(name);
     if (found == sources.end()) return;
     const auto [file, lines_before] = found->second;
-    const FileKind kind = sniff(name, content.peek(8192));
+    const FileKind kind = sniff(name, content.peek(kSniffedBytes));
     if (kind != FileKind::log && kind != FileKind::dump) {
       cuttings[name] = mask_secrets(content.peek(kLargestDocument));
       return;

@@ -36,7 +36,7 @@ void for_each_line(ByteSource& source, const std::function<bool(const LogLine&)>
 }
 
 LineTeller::LineTeller(LineReader& reader, PeekableSource& content)
-    : splitter_(reader), prefixes_(reader.prefixes_for(content.peek(8192))) {}
+    : splitter_(reader), prefixes_(reader.prefixes_for(content.peek(kSniffedBytes))) {}
 
 const std::vector<Segment>& LineTeller::split(const LogLine& line) {
   return splitter_.split(line.text, line.number, prefixes_, {}, line.before);

@@ -50,8 +50,10 @@ void describe_members(const std::vector<Claim>& claims, Cast& cast) {
 void note_who_was_heard(const std::vector<Claim>& claims, Cast& cast) {
   std::vector<std::pair<int, int>> by_channel;
   for (const Claim& claim : claims) {
-    if (claim.own() && claim.rank != kUnknown && claim.place.line > 0)
-      by_channel.emplace_back(claim.channel, claim.rank);
+    const std::pair heard(claim.channel, claim.rank);
+    if (claim.own() && claim.rank != kUnknown && claim.place.line > 0 &&
+        (by_channel.empty() || by_channel.back() != heard))
+      by_channel.push_back(heard);
   }
   sort_unique(by_channel);
   std::unordered_map<const FileFacts*, int> by_file;

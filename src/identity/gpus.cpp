@@ -1,10 +1,13 @@
 #include "identity/gpus.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "identity/profiled.h"
+#include "model/lists.h"
 #include "model/text.h"
 
 namespace mosaic {
@@ -12,7 +15,17 @@ namespace {
 
 struct Sighting {
   const FileFacts* file;
-  GpuSighting gpu;
+  const GpuSighting* gpu;
+};
+
+struct Sightings {
+  std::unordered_map<HostId, std::vector<Sighting>> by_host;
+  // Those that no file holds as such.
+  std::deque<GpuSighting> derived;
+
+  void derive(HostId host, const FileFacts* file, GpuSighting gpu) {
+    by_host[host].push_back({.file = file, .gpu = &derived.emplace_back(std::move(gpu))});
+  }
 };
 
 // What a rank said, or its launcher said for it, about its device.
@@ -44,52 +57,52 @@ GpuSighting sighting_of(const Event& event) {
 
 // Metrics' labels tell the host of a GPU that a list gives without one. Their numbering is the host's and may not be
 // the job's, so it serves only where there is no other.
-void add_measured(const Attempt& attempt, const Cast& cast, std::map<HostId, std::vector<Sighting>>& sightings) {
+void add_measured(const Attempt& attempt, const Cast& cast, Sightings& sightings) {
   std::map<std::string_view, HostId> hosts;
-  std::map<HostId, std::map<std::pair<int, std::string_view>, Sighting>> measured;
+  using Source = std::pair<const FileFacts*, const Series*>;
+  std::map<HostId, std::map<std::pair<int, std::string_view>, Source>> measured;
   for (const Slice& slice : attempt.slices) {
     for (const Series& series : slice.file->telemetry.series) {
       const Subject& subject = series.subject;
       const HostId host = is_of_a_gpu(series.quantity) ? host_of(subject, *slice.file, cast) : kUnknown;
       if (host == kUnknown || (subject.uuid.empty() && !subject.bus)) continue;
       if (!subject.uuid.empty()) hosts.emplace(subject.uuid, host);
-      measured[host].try_emplace({subject.gpu_index, subject.uuid},
-                                 Sighting{.file = slice.file,
-                                          .gpu = {.line = series.samples.front().line,
-                                                  .index = subject.gpu_index,
-                                                  .bus = subject.bus,
-                                                  .uuid = subject.uuid}});
+      measured[host].try_emplace({subject.gpu_index, subject.uuid}, slice.file, &series);
     }
   }
-  for (Sighting& sighting : std::exchange(sightings[kUnknown], {})) {
-    const auto known = hosts.find(sighting.gpu.uuid);
-    sightings[known == hosts.end() ? kUnknown : known->second].push_back(std::move(sighting));
+  for (const Sighting& sighting : std::exchange(sightings.by_host[kUnknown], {})) {
+    const auto known = hosts.find(sighting.gpu->uuid);
+    sightings.by_host[known == hosts.end() ? kUnknown : known->second].push_back(sighting);
   }
-  for (auto& [host, gpus] : measured) {
-    std::vector<Sighting>& known = sightings[host];
-    const bool numbered = std::ranges::any_of(known, [](const Sighting& other) { return other.gpu.index != kUnknown; });
-    for (auto& [key, sighting] : gpus) {
-      if (numbered) sighting.gpu.index = kUnknown;
-      known.push_back(std::move(sighting));
+  for (const auto& [host, gpus] : measured) {
+    const bool numbered = std::ranges::any_of(sightings.by_host[host],
+                                              [](const Sighting& other) { return other.gpu->index != kUnknown; });
+    for (const auto& [key, source] : gpus) {
+      const auto [file, series] = source;
+      sightings.derive(host, file,
+                       {.line = series->samples.front().line,
+                        .index = numbered ? kUnknown : series->subject.gpu_index,
+                        .bus = series->subject.bus,
+                        .uuid = series->subject.uuid});
     }
   }
 }
 
-std::map<HostId, std::vector<Sighting>> gather_sightings(const Attempt& attempt, const Cast& cast) {
+Sightings gather_sightings(const Attempt& attempt, const Cast& cast) {
   const HostId only_host = cast.job_hosts.size() == 1 ? cast.job_hosts.begin()->first : kUnknown;
-  std::map<HostId, std::vector<Sighting>> sightings;
+  Sightings sightings;
   for (const Slice& slice : attempt.slices) {
     if (slice.file->gpus.empty()) continue;
     const HostId named = cast.hosts.find_in_path(slice.file->name);
     for (const GpuSighting& gpu : slice.file->gpus) {
       const HostId host = gpu.host.empty() ? named : cast.hosts.find(gpu.host);
-      sightings[host == kUnknown && gpu.host.empty() ? only_host : host].push_back({slice.file, gpu});
+      sightings.by_host[host == kUnknown && gpu.host.empty() ? only_host : host].push_back({slice.file, &gpu});
     }
   }
   for (const Event& event : cast.events) {
     const bool lost = event.meaning().speaker == Speaker::kernel && event.meaning().reach == Reach::gpu;
     if (event.meaning().kind == Kind::gpu || lost)
-      sightings[event.who.host == kUnknown ? only_host : event.who.host].push_back({event.file, sighting_of(event)});
+      sightings.derive(event.who.host == kUnknown ? only_host : event.who.host, event.file, sighting_of(event));
   }
   add_measured(attempt, cast, sightings);
   return sightings;
@@ -99,17 +112,22 @@ class Inventory {
  public:
   explicit Inventory(std::span<const Sighting> sightings) {
     // After a GPU is lost, nvidia-smi leaves it out and the later indices shift down. So the longest list numbers them.
-    std::map<std::string_view, std::set<int>> indices;
+    std::vector<std::pair<const FileFacts*, int>> indices;
+    indices.reserve(sightings.size());
     for (const auto& [file, gpu] : sightings) {
-      if (gpu.index != kUnknown && (gpu.bus || !gpu.uuid.empty())) indices[file->name].insert(gpu.index);
+      if (gpu->index != kUnknown && (gpu->bus || !gpu->uuid.empty())) indices.emplace_back(file, gpu->index);
     }
-    const auto longest = std::ranges::max_element(indices, {}, [](const auto& entry) { return entry.second.size(); });
-    const std::size_t listed = longest == indices.end() ? 0 : longest->second.size();
-    for (const Sighting& sighting : sightings) {
-      if (listed > 0 && indices[sighting.file->name].size() == listed) add(sighting, true);
-    }
-    for (const Sighting& sighting : sightings) {
-      if (listed == 0 || indices[sighting.file->name].size() != listed) add(sighting, false);
+    sort_unique(indices);
+    const auto listed_in = [&](const FileFacts* file) {
+      return std::ranges::equal_range(indices, file, {}, [](const auto& index) { return index.first; }).size();
+    };
+    std::size_t listed = 0;
+    for (const Sighting& sighting : sightings) listed = std::max(listed, listed_in(sighting.file));
+    gpus_.reserve(listed);
+    for (const bool numbered : {true, false}) {
+      for (const Sighting& sighting : sightings) {
+        if (numbered == (listed > 0 && listed_in(sighting.file) == listed)) add(sighting, numbered);
+      }
     }
     restore_lost_indices(listed);
   }
@@ -130,7 +148,7 @@ class Inventory {
 
  private:
   void add(const Sighting& sighting, bool numbered) {
-    const GpuSighting& seen = sighting.gpu;
+    const GpuSighting& seen = *sighting.gpu;
     const Place place{.file = sighting.file, .line = seen.line};
     auto gpu = std::ranges::find_if(gpus_, [&](const Gpu& known) {
       if (seen.bus && known.bus) return *seen.bus == known.bus->value;
@@ -231,7 +249,7 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
   for (const JobPod& pod : cast.pods) {
     for (const int rank : pod.ranks) pod_sizes[static_cast<std::size_t>(rank)] = static_cast<int>(pod.ranks.size());
   }
-  auto sightings = gather_sightings(attempt, cast);
+  Sightings sightings = gather_sightings(attempt, cast);
   const auto link = [&](int rank, const Inventory& inventory) {
     Member& member = cast.members[static_cast<std::size_t>(rank)];
     Hints& hint = hints[static_cast<std::size_t>(rank)];
@@ -240,7 +258,7 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
     member.gpu = gpu_of(member, hint, inventory);
   };
   for (const auto& [host, ranks] : cast.job_hosts) {
-    Inventory inventory(sightings[host]);
+    Inventory inventory(sightings.by_host[host]);
     for (const int rank : ranks) {
       hints[static_cast<std::size_t>(rank)].renumbered =
           inventory.at_index(pod_sizes[static_cast<std::size_t>(rank)]) != nullptr;
@@ -249,7 +267,7 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
     cast.gpus[host] = inventory.take();
   }
   // Where no host is named at all, the job and the dumps are taken to be one machine's.
-  const Inventory nameless(cast.job_hosts.empty() ? sightings[kUnknown] : std::vector<Sighting>());
+  const Inventory nameless(cast.job_hosts.empty() ? sightings.by_host[kUnknown] : std::vector<Sighting>());
   for (int rank = 0; rank < cast.world_size(); ++rank) {
     if (!cast.member(rank).host) link(rank, nameless);
   }

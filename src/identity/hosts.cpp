@@ -8,7 +8,7 @@ namespace mosaic {
 
 HostId Hosts::intern(std::string_view spelling) {
   if (const HostId known = find(spelling); known != kUnknown || spelling.empty()) return known;
-  std::string name = short_host(spelling);
+  std::string name(short_host(spelling));
   if (name.empty()) return kUnknown;
   const auto id = static_cast<HostId>(names_.size());
   ids_.emplace(name, id);
@@ -18,7 +18,7 @@ HostId Hosts::intern(std::string_view spelling) {
 
 HostId Hosts::find(std::string_view spelling) const {
   if (spelling.empty()) return kUnknown;
-  const std::string name = short_host(spelling);
+  const std::string_view name = short_host(spelling);
   if (const auto owner = owners_.find(name); owner != owners_.end() && owner->second != kUnknown)
     return survivor(owner->second);
   const auto found = ids_.find(name);
@@ -35,7 +35,7 @@ HostId Hosts::survivor(HostId host) const {
 }
 
 void Hosts::give_address(std::string_view address, HostId host) {
-  const auto [entry, added] = owners_.try_emplace(short_host(address), host);
+  const auto [entry, added] = owners_.try_emplace(std::string(short_host(address)), host);
   if (entry->second != host) entry->second = kUnknown;
 }
 

@@ -1,12 +1,12 @@
 // One number for each host, whichever way it is spelt.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "model/hash.h"
 #include "model/names.h"
 
 namespace mosaic {
@@ -35,14 +35,9 @@ class Hosts {
   [[nodiscard]] std::size_t size() const { return names_.size(); }
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  using Index = std::unordered_map<std::string, HostId, Hash, std::equal_to<>>;
-
   std::vector<std::string> names_;
-  Index ids_;
-  Index owners_;
+  TextMap<HostId> ids_;
+  TextMap<HostId> owners_;
   std::unordered_map<HostId, HostId> merged_;
 };
 

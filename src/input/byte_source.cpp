@@ -73,10 +73,9 @@ std::unique_ptr<ByteSource> open_file(const std::string& path, Progress* progres
 std::unique_ptr<ByteSource> open_text(std::string_view text) { return std::make_unique<TextSource>(text); }
 
 std::string_view PeekableSource::peek(std::size_t size) {
-  constexpr std::size_t kFirstRead = 8192;
   std::size_t filled = head_.size();
   while (filled < size && !ended_) {
-    if (filled == head_.size()) head_.resize(std::max(kFirstRead, std::min(size, 4 * filled)));
+    if (filled == head_.size()) head_.resize(std::max(kSniffedBytes, std::min(size, 4 * filled)));
     try {
       const std::size_t count = source_->read(std::span(head_).subspan(filled));
       filled += count;

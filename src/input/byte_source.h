@@ -38,6 +38,9 @@ std::unique_ptr<ByteSource> open_file(const std::string& path, Progress* progres
 // The text must outlive the source.
 std::unique_ptr<ByteSource> open_text(std::string_view text);
 
+// How many of a file's first bytes tell what it is.
+constexpr std::size_t kSniffedBytes = 8192;
+
 // Lets a stream's first bytes be looked at before it is read.
 class PeekableSource final : public ByteSource {
  public:

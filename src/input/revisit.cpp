@@ -19,7 +19,6 @@ struct Visit {
   Allowance allowance{Limits{}};
 
   void enter(std::unique_ptr<ByteSource> bytes, const std::string& name, const std::string& lead, int depth) {
-    constexpr std::size_t kSniffedBytes = 8192;
     const std::unique_ptr<PeekableSource> content = open_decoded(std::move(bytes), &allowance);
     if (!is_archive(content->peek(kSniffedBytes))) {
       if (visitor->wants(name)) visitor->visit(name, *content);

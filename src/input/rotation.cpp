@@ -73,7 +73,8 @@ std::vector<std::vector<std::size_t>> find_rotations(std::span<const std::string
   std::map<std::string_view, Family> families;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string_view name = without_compression(names[index]);
-    const std::size_t mark = name.find_last_not_of("0123456789-") + 1;
+    std::size_t mark = name.size();
+    while (mark > 0 && (is_digit(name[mark - 1]) || name[mark - 1] == '-')) --mark;
     if (mark == 0 || mark == name.size()) continue;
     // `.1`, `.20250311-020000` or `-20250311`
     const bool dotted = name[mark - 1] == '.';

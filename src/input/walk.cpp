@@ -11,8 +11,10 @@
 #include <system_error>
 #include <tuple>
 #include <unordered_set>
+#include <utility>
 
 #include "input/byte_source.h"
+#include "model/share_out.h"
 
 namespace mosaic {
 namespace {
@@ -49,15 +51,71 @@ fs::path common_folder(std::span<const fs::path> paths) {
   return common;
 }
 
-// Uses POSIX calls, relative to the open folder: std::filesystem costs as much as reading a small log does.
+// A name in a folder.
+struct Entry {
+  InputFile file;
+  // As readdir() gives it.
+  unsigned char type = DT_UNKNOWN;
+  FileId id;
+};
+
+struct Folder {
+  std::string path;
+  // What the names of its files start with.
+  std::string lead;
+  std::vector<Entry> entries;
+};
+
+// These use POSIX calls, relative to the open folder: std::filesystem costs as much as reading a small log does.
+void measure(int folder, const char* name, int flags, Entry& entry) {
+  struct stat status{};
+  if (::fstatat(folder, name, &status, flags) != 0) {
+    entry.file.problem = last_error();
+    return;
+  }
+  entry.type = IFTODT(status.st_mode);
+  entry.id = {status.st_dev, status.st_ino};
+  if (entry.type == DT_REG) describe(status, entry.file);
+}
+
+// Only the progress bar needs sizes, so after `in_full` files a sample serves, and spares a call for each.
+void list(Folder& folder, std::size_t in_full, std::size_t sample_start) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.path.c_str()), ::closedir);
+  struct stat own{};
+  if (!stream || ::fstat(::dirfd(stream.get()), &own) != 0) {
+    folder.entries.push_back(
+        {.file = {
+             .path = folder.path, .name = folder.lead.empty() ? folder.path : folder.lead, .problem = last_error()}});
+    return;
+  }
+  std::vector<std::tuple<std::string, unsigned char, ino_t>> names;
+  while (const dirent* found = ::readdir(stream.get())) {
+    const std::string_view name = static_cast<const char*>(found->d_name);
+    if (name != "." && name != ".." && name != ".git") names.emplace_back(name, found->d_type, found->d_ino);
+  }
+  std::ranges::sort(names);
+  folder.entries.reserve(names.size());
+  const std::string base = folder.path + "/";
+  for (const auto& [name, type, inode] : names) {
+    Entry& entry = folder.entries.emplace_back(
+        Entry{.file = {.path = base + name, .name = folder.lead + name}, .type = type, .id = {own.st_dev, inode}});
+    const std::size_t count = folder.entries.size();
+    if (type != DT_REG || count <= in_full || (sample_start + count) % kSampleEvery == 0)
+      measure(::dirfd(stream.get()), name.c_str(), AT_SYMLINK_NOFOLLOW, entry);
+  }
+}
+
 class Walker {
  public:
+  explicit Walker(unsigned threads) : threads_(threads) {}
+
   void add_root(const fs::path& path, std::string name) {
     struct stat status{};
     if (path != "-" && ::stat(path.c_str(), &status) != 0) throw InputError(path.string() + ": " + last_error());
+    if (path != "-" && !seen_.emplace(status.st_dev, status.st_ino).second) return;
     if (S_ISDIR(status.st_mode)) {
-      add_folder(path.string(), name == "." ? "" : name + "/", status);
-    } else if (path == "-" || is_new(status)) {
+      folders_.push_back({.path = path.string(), .lead = name == "." ? "" : name + "/"});
+    } else {
       describe(status, files_.emplace_back(InputFile{.path = path, .name = std::move(name)}));
     }
   }
@@ -65,13 +123,13 @@ class Walker {
   std::vector<InputFile> finish() {
     // Links come last, so that a file is known by its real name where it has one.
     while (!folders_.empty() || !links_.empty()) {
-      auto& queue = folders_.empty() ? links_ : folders_;
-      const auto [path, name] = std::move(queue.front());
-      queue.pop_front();
-      if (&queue == &folders_) {
-        list(path, name);
+      if (folders_.empty()) {
+        Entry link = std::move(links_.front());
+        links_.pop_front();
+        measure(AT_FDCWD, link.file.path.c_str(), 0, link);
+        add(std::move(link));
       } else {
-        add_entry(AT_FDCWD, path, path, name, 0);
+        list_all(std::exchange(folders_, {}));
       }
     }
     if (!std::ranges::is_sorted(files_, {}, &InputFile::name)) std::ranges::sort(files_, {}, &InputFile::name);
@@ -79,59 +137,49 @@ class Walker {
   }
 
  private:
-  bool is_new(const struct stat& status) { return seen_.emplace(status.st_dev, status.st_ino).second; }
-
-  void add_folder(std::string path, std::string lead, const struct stat& status) {
-    if (is_new(status)) folders_.emplace_back(std::move(path), std::move(lead));
+  void list_all(std::vector<Folder> folders) {
+    constexpr std::size_t kFoldersForAThread = 64;
+    const std::size_t threads = std::min<std::size_t>(threads_, 1 + (folders.size() / kFoldersForAThread));
+    share_out(std::span(folders), threads, [&](auto next) {
+      while (Folder* folder = next())
+        list(*folder, kMeasuredInFull / folders.size(), static_cast<std::size_t>(folder - folders.data()));
+    });
+    std::size_t count = files_.size();
+    for (const Folder& folder : folders) count += folder.entries.size();
+    if (count > 2 * files_.size()) {
+      files_.reserve(count);
+      seen_.reserve(count);
+    }
+    for (Folder& folder : folders) {
+      for (Entry& entry : folder.entries) add(std::move(entry));
+    }
   }
 
-  void list(const std::string& path, const std::string& lead) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
-    if (!folder) {
-      files_.push_back({.path = path, .name = lead.empty() ? path : lead, .problem = last_error()});
+  void add(Entry&& entry) {
+    InputFile& file = entry.file;
+    // Opening a pipe that nobody writes to would wait for ever.
+    if (file.problem.empty() && entry.type != DT_REG && entry.type != DT_DIR && entry.type != DT_LNK)
+      file.problem = "not a regular file";
+    if (!file.problem.empty()) {
+      files_.push_back(std::move(file));
+    } else if (entry.type == DT_LNK) {
+      links_.push_back(std::move(entry));
+    } else if (!seen_.insert(entry.id).second) {
       return;
-    }
-    std::vector<std::tuple<std::string, unsigned char, ino_t>> entries;
-    while (const dirent* entry = ::readdir(folder.get()))
-      entries.emplace_back(static_cast<const char*>(entry->d_name), entry->d_type, entry->d_ino);
-    std::ranges::sort(entries);
-    struct stat own{};
-    const bool on_known_device = ::fstat(::dirfd(folder.get()), &own) == 0;
-    for (const auto& [entry, type, inode] : entries) {
-      if (entry == "." || entry == ".." || entry == ".git") continue;
-      // Only the progress bar needs sizes, so among thousands of files a sample serves, and spares a call for each.
-      if (type == DT_REG && on_known_device && files_.size() > kMeasuredInFull && ++unmeasured_ % kSampleEvery != 0) {
-        if (seen_.emplace(own.st_dev, inode).second)
-          files_.push_back(
-              {.path = std::string(path).append("/").append(entry), .name = lead + entry, .size = files_.back().size});
-        continue;
-      }
-      add_entry(::dirfd(folder.get()), entry, std::string(path).append("/").append(entry), lead + entry,
-                AT_SYMLINK_NOFOLLOW);
+    } else if (entry.type == DT_DIR) {
+      folders_.push_back({.path = std::move(file.path), .lead = file.name + "/"});
+    } else {
+      last_size_ = file.size = file.changed == 0 ? last_size_ : file.size;
+      files_.push_back(std::move(file));
     }
   }
 
-  void add_entry(int folder, const std::string& entry, std::string path, std::string name, int flags) {
-    struct stat status{};
-    if (::fstatat(folder, entry.c_str(), &status, flags) != 0) {
-      files_.push_back({.path = path, .name = std::move(name), .problem = last_error()});
-    } else if (S_ISLNK(status.st_mode)) {
-      links_.emplace_back(std::move(path), std::move(name));
-    } else if (S_ISDIR(status.st_mode)) {
-      add_folder(std::move(path), name + "/", status);
-    } else if (!S_ISREG(status.st_mode)) {
-      // Opening a pipe that nobody writes to would wait for ever.
-      files_.push_back({.path = path, .name = std::move(name), .problem = "not a regular file"});
-    } else if (is_new(status)) {
-      describe(status, files_.emplace_back(InputFile{.path = std::move(path), .name = std::move(name)}));
-    }
-  }
-
+  unsigned threads_;
   std::vector<InputFile> files_;
-  std::deque<std::pair<std::string, std::string>> folders_;
-  std::deque<std::pair<std::string, std::string>> links_;
+  std::vector<Folder> folders_;
+  std::deque<Entry> links_;
   std::unordered_set<FileId, FileIdHash> seen_;
-  std::size_t unmeasured_ = 0;
+  std::uint64_t last_size_ = 0;
 };
 
 }  // namespace
@@ -143,9 +191,9 @@ void describe(const struct stat& status, InputFile& file) {
                  static_cast<std::uint64_t>(status.st_ctim.tv_nsec);
 }
 
-std::vector<InputFile> find_files(std::span<const fs::path> paths) {
+std::vector<InputFile> find_files(std::span<const fs::path> paths, unsigned threads) {
   const fs::path common = common_folder(paths);
-  Walker walker;
+  Walker walker(threads);
   for (const fs::path& path : paths) {
     walker.add_root(path, path == "-" ? "-" : absolute_path(path).lexically_relative(common).string());
   }

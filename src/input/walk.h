@@ -27,6 +27,6 @@ void describe(const struct stat& status, InputFile& file);
 
 // Sorted by name, each file once. With several paths, names are relative to the folder that holds them all.
 // Throws InputError, naming the path, if one of `paths` doesn't exist.
-std::vector<InputFile> find_files(std::span<const std::filesystem::path> paths);
+std::vector<InputFile> find_files(std::span<const std::filesystem::path> paths, unsigned threads = 1);
 
 }  // namespace mosaic

@@ -14,8 +14,6 @@
 namespace mosaic {
 namespace {
 
-constexpr std::size_t kSniffedBytes = 8192;
-
 std::string_view whole_document(PeekableSource& source) {
   const std::string_view text = source.peek(kLargestDocument + 1);
   if (text.size() > kLargestDocument) throw InputError("larger than the limit of 256 MiB for one document");

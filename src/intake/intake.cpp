@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <numeric>
 
 #include "input/progress.h"
@@ -10,6 +9,7 @@
 #include "intake/bundles.h"
 #include "intake/copies.h"
 #include "intake/file_reader.h"
+#include "model/share_out.h"
 
 namespace mosaic {
 namespace {
@@ -18,6 +18,8 @@ namespace {
 struct Task {
   const InputFile* file = nullptr;
   std::vector<InputFile> parts;
+  // Those of an archive's members.
+  std::vector<FileFacts> results;
 };
 
 std::vector<Task> plan(std::span<const InputFile> files) {
@@ -53,42 +55,34 @@ std::vector<FileFacts> read_files(std::span<const InputFile> files, const Databa
     options.progress->total +=
         std::transform_reduce(files.begin(), files.end(), std::uint64_t{0}, std::plus(), std::mem_fn(&InputFile::size));
   }
-  const std::vector<Task> tasks = plan(files);
+  std::vector<Task> tasks = plan(files);
   const std::size_t threads = std::clamp<std::size_t>(tasks.size(), 1, options.threads);
   std::atomic<int> spare_threads = static_cast<int>(options.threads - threads);
   options.scan.spare_threads = &spare_threads;
 
   // Each task has a place for its first result. Only an archive has more.
   std::vector<FileFacts> facts(tasks.size());
-  std::vector<std::vector<FileFacts>> members(tasks.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
+  share_out(std::span(tasks), threads, [&](auto next) {
     std::optional<FileReader> own;
     FileReader& reader = options.reader != nullptr ? *options.reader : own.emplace(database, options);
     std::vector<FileFacts> results;
-    for (std::size_t turn = next++; turn < tasks.size(); turn = next++) {
-      if (tasks[turn].parts.empty()) {
-        reader.read(*tasks[turn].file, files.size() == 1, results);
+    while (Task* task = next()) {
+      if (task->parts.empty()) {
+        reader.read(*task->file, files.size() == 1, results);
       } else {
-        reader.read(tasks[turn].parts, results);
+        reader.read(task->parts, results);
       }
-      if (results.size() == 1) facts[turn] = std::move(results.front());
-      if (results.size() > 1) members[turn].swap(results);
+      if (results.size() == 1) facts[static_cast<std::size_t>(task - tasks.data())] = std::move(results.front());
+      if (results.size() > 1) task->results.swap(results);
       results.clear();
     }
     ++spare_threads;
-  };
-  std::vector<std::future<void>> others;
-  others.reserve(threads);
-  // Where the system allows no more threads, the work is deferred, and is done by then.
-  for (std::size_t thread = 1; thread < threads; ++thread) others.push_back(std::async(work));
-  work();
-  for (std::future<void>& other : others) other.get();
+  });
 
   std::erase_if(facts, [](const FileFacts& file) { return file.name.empty(); });
-  for (std::vector<FileFacts>& more : members) {
-    if (facts.empty()) facts.swap(more);
-    std::ranges::move(more, std::back_inserter(facts));
+  for (Task& task : tasks) {
+    if (facts.empty()) facts.swap(task.results);
+    std::ranges::move(task.results, std::back_inserter(facts));
   }
   if (!std::ranges::is_sorted(facts, {}, &FileFacts::name)) std::ranges::stable_sort(facts, {}, &FileFacts::name);
   settle_bundles(facts);

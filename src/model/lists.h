@@ -7,7 +7,7 @@ namespace mosaic {
 
 template <typename T>
 void sort_unique(std::vector<T>& items) {
-  std::ranges::sort(items);
+  if (!std::ranges::is_sorted(items)) std::ranges::sort(items);
   items.erase(std::ranges::unique(items).begin(), items.end());
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "model/text.h"
@@ -44,11 +45,11 @@ bool is_address(std::string_view host) {
          (contains(host, ".") && std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; }));
 }
 
-std::string short_host(std::string_view host) {
+std::string_view short_host(std::string_view host) {
   if (host.starts_with("::ffff:")) host.remove_prefix(7);
   if (!is_address(host)) host = host.substr(0, host.find('.'));
   const bool local = host == "localhost" || host.starts_with("127.") || host == "::1" || host == "::";
-  return local ? std::string() : std::string(host);
+  return local ? std::string_view() : host;
 }
 
 std::vector<std::string> expand_hosts(std::string_view list) {
@@ -121,15 +122,18 @@ std::string fold_numbers(std::span<const int> numbers, std::size_t most_ranges) 
 }
 
 std::optional<BusId> BusId::parse(std::string_view text) {
-  const auto parts = split(text.substr(0, text.find('.')), ':');
-  std::vector<std::uint64_t> numbers;
-  for (const std::string_view part : parts) {
+  text = text.substr(0, text.find('.'));
+  std::array<std::uint64_t, 3> numbers{};
+  std::size_t count = 0;
+  for (std::size_t at = 0; at <= text.size(); ++count) {
+    const std::string_view part = text.substr(at, text.find(':', at) - at);
     const auto number = parse_integer(part, 16);
-    if (!number || *number < 0) return std::nullopt;
-    numbers.push_back(static_cast<std::uint64_t>(*number));
+    if (!number || *number < 0 || count == numbers.size()) return std::nullopt;
+    numbers.at(count) = static_cast<std::uint64_t>(*number);
+    at += part.size() + 1;
   }
-  if (numbers.size() == 1) return BusId{numbers[0] >> 4U};
-  if (numbers.size() != 3 || numbers[1] > 0xFF || numbers[2] > 0xFF) return std::nullopt;
+  if (count == 1) return BusId{numbers[0] >> 4U};
+  if (count != 3 || numbers[1] > 0xFF || numbers[2] > 0xFF) return std::nullopt;
   return BusId{(numbers[0] << 16U) | (numbers[1] << 8U) | numbers[2]};
 }
 

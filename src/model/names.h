@@ -21,7 +21,7 @@ constexpr std::size_t kMostHosts = 1U << 18U;
 bool is_address(std::string_view host);
 
 // A name up to its first dot, or a whole address. Empty for names that mean "this machine".
-std::string short_host(std::string_view host);
+std::string_view short_host(std::string_view host);
 
 // Expands Slurm's `gpu-[01-04,07],login1`. Empty if the list is malformed, cut short or too long.
 std::vector<std::string> expand_hosts(std::string_view list);

@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <charconv>
 
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define MOSAIC_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define MOSAIC_WIDE_VECTORS
+#endif
+
 namespace mosaic {
 namespace {
-
-constexpr std::string_view kSpace = " \t\r\n";
 
 bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
@@ -43,16 +47,14 @@ std::size_t skip_escape(std::string_view text, std::size_t at) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lowercase(std::string_view text) {
   std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return result;
 }
 
@@ -69,7 +71,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(kSpace)));
+    words.emplace_back(text.begin(), std::ranges::find_if(text, is_space));
   }
   return words;
 }
@@ -103,11 +105,7 @@ std::optional<double> parse_leading_real(std::string_view text) {
   return std::from_chars(text.begin(), text.end(), value).ec == std::errc() ? std::optional(value) : std::nullopt;
 }
 
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-__attribute__((target_clones("avx2", "default")))
-#endif
-std::size_t
-count_newlines(std::string_view text) {
+MOSAIC_WIDE_VECTORS std::size_t count_newlines(std::string_view text) {
   // Summing in a byte lets the compiler count a whole vector of bytes at a time.
   constexpr std::size_t kRun = 224;
   std::size_t total = 0;
@@ -117,6 +115,11 @@ count_newlines(std::string_view text) {
     total += count;
   }
   return total + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+MOSAIC_WIDE_VECTORS void take_shape(std::string_view text, std::string& shape) {
+  shape.resize(text.size());
+  std::ranges::transform(text, shape.begin(), [](char c) { return is_digit(c) ? '0' : c; });
 }
 
 std::string strip_escapes(std::string_view text) {

@@ -11,6 +11,7 @@ namespace mosaic {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -21,6 +22,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_words(std::string_view text);
 
 std::size_t count_newlines(std::string_view text);
+
+// The text with every digit zeroed. Most lines of a job's logs, and most of their paths, share a few such shapes.
+void take_shape(std::string_view text, std::string& shape);
 
 // Both take the whole text or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);

@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <random>
 #include <system_error>
-#include <utility>
 
 namespace mosaic {
 namespace {
@@ -30,50 +28,34 @@ fs::path follow_links(fs::path path) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+AtomicFile::AtomicFile(const fs::path& path)
+    : failure_("cannot write " + path.string()), descriptor_(open(path), failure_) {}
+
+int AtomicFile::open(const fs::path& path) {
   struct stat old{};
-  const bool exists = ::stat(path_.c_str(), &old) == 0;
-  if (!exists && (errno != ENOENT || path_.empty())) fail(errno);
-  if (!exists || S_ISREG(old.st_mode)) target_ = follow_links(path_);
-  if (target_.empty()) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (descriptor_ < 0) fail(errno);
-    return;
-  }
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  if (!exists && (errno != ENOENT || path.empty())) return -1;
+  if (!exists || S_ISREG(old.st_mode)) target_ = follow_links(path);
+  if (target_.empty()) return ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   // A rename would get round a file's write protection.
-  if (exists && ::access(target_.c_str(), W_OK) != 0) fail(errno);
+  if (exists && ::access(target_.c_str(), W_OK) != 0) return -1;
   std::random_device random;
   temporary_ = target_.parent_path() / fmt::format(".mosaic-{:08x}{:08x}.part", random(), random());
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail(errno);
-  if (exists) ::fchmod(descriptor_, old.st_mode & 0777U);
+  const int descriptor = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor >= 0 && exists) ::fchmod(descriptor, old.st_mode & 0777U);
+  return descriptor;
 }
 
 AtomicFile::~AtomicFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
 
-void AtomicFile::write(std::string_view bytes) {
-  // Or a limit on the size of files would kill the process before it could clean up.
-  std::signal(SIGXFSZ, SIG_IGN);
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail(errno);
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
-
 void AtomicFile::commit() {
-  // A network file system reports a full quota only here, or on closing.
-  if (!temporary_.empty() && ::fsync(descriptor_) != 0 && errno != EINVAL) fail(errno);
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail(errno);
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  if (!temporary_.empty()) descriptor_.sync();
+  descriptor_.close();
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0)
+    throw std::system_error(errno, std::generic_category(), failure_);
   temporary_.clear();
-}
-
-void AtomicFile::fail(int error) const {
-  throw std::system_error(error, std::generic_category(), "cannot write " + path_.string());
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes) {

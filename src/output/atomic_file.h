@@ -2,7 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+
+#include "output/descriptor.h"
 
 namespace mosaic {
 
@@ -11,22 +14,23 @@ namespace mosaic {
 // replaced and is written in place. Every failure throws std::system_error with the path and the cause.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path path);
+  explicit AtomicFile(const std::filesystem::path& path);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  void write(std::string_view bytes);
+  void write(std::string_view bytes) const { descriptor_.write(bytes); }
   void commit();
 
  private:
-  [[noreturn]] void fail(int error) const;
+  // Sets the two paths, and returns what open() did.
+  int open(const std::filesystem::path& path);
 
-  std::filesystem::path path_;
+  std::string failure_;
   // Both empty where the file is written in place.
   std::filesystem::path target_;
   std::filesystem::path temporary_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
 };
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 namespace mosaic {
 
@@ -13,7 +14,9 @@ Descriptor::Descriptor(int descriptor, const std::string& failure) : descriptor_
   failure_ = failure;
 }
 
-Descriptor::~Descriptor() { ::close(descriptor_); }
+Descriptor::~Descriptor() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
 
 void Descriptor::write(std::string_view bytes) const {
   // Or a limit on the size of files would kill the process before it could say so.
@@ -27,6 +30,10 @@ void Descriptor::write(std::string_view bytes) const {
 
 void Descriptor::sync() const {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail();
+}
+
+void Descriptor::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 
 std::string Descriptor::read_at(std::uint64_t position, std::size_t size) const {

@@ -22,6 +22,8 @@ class Descriptor {
   void write(std::string_view bytes) const;
   // A network file system may report a full quota only here.
   void sync() const;
+  // Or only here.
+  void close();
   // Fewer bytes where the file ends.
   [[nodiscard]] std::string read_at(std::uint64_t position, std::size_t size) const;
 

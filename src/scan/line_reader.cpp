@@ -12,21 +12,29 @@ constexpr std::size_t kLongestRemembered = 2048;
 constexpr std::size_t kMostRememberedBytes = std::size_t{4} << 20U;
 constexpr std::size_t kBytesPerReading = 512;
 
+Pattern any_doubtful_prefix(std::span<const Prefix> prefixes) {
+  std::string source;
+  for (const Prefix& prefix : prefixes) {
+    if (prefix.needs_many)
+      source.append(source.empty() ? "^(?:(?:" : "|(?:").append(prefix.pattern.source()).append(")");
+  }
+  return source.empty() ? Pattern() : Pattern(source + ")");
+}
+
 }  // namespace
 
 LineReader::LineReader(const Database& database)
     : database_(&database),
       literals_(database.line_index()),
-      step_literals_(database.step_index()),
+      any_doubtful_prefix_(any_doubtful_prefix(database.entries().prefixes)),
       prefixes_digit_blind_(std::ranges::all_of(database.entries().prefixes, [](const Prefix& prefix) {
         return prefix.pattern.digit_blind() && prefix.unless.digit_blind();
       })) {}
 
 const std::shared_ptr<const Reading>* LineReader::look_up(std::string_view line, Prefixes prefixes) {
   if (line.size() > kLongestRemembered) return nullptr;
-  shape_.resize(line.size() + 1);
-  std::ranges::transform(line, shape_.begin(), [](char c) { return is_digit(c) ? '0' : c; });
-  shape_.back() = static_cast<char>(prefixes);
+  take_shape(line, shape_);
+  shape_.push_back(static_cast<char>(prefixes));
   const auto found = remembered_.find(shape_);
   return found == remembered_.end() ? nullptr : &found->second;
 }
@@ -130,8 +138,6 @@ void LineReader::classify(std::string_view line, Reading& reading) {
   }
 }
 
-bool LineReader::may_be_step(std::string_view line) { return !step_literals_.find(line).empty(); }
-
 Prefixes LineReader::prefixes_for(std::string_view head) {
   constexpr std::size_t kSamples = 12;
   constexpr std::size_t kLeadBytes = 96;
@@ -140,7 +146,8 @@ Prefixes LineReader::prefixes_for(std::string_view head) {
   for (std::size_t at = 0; at < head.size() && (prefixed > 0 || sampled * 3 <= kSamples * 2); ++sampled) {
     at = std::min(head.find_first_not_of("\r\n", at), head.size());
     const std::string_view lead = head.substr(at, kLeadBytes);
-    database_->prefix_set().match_start(lead, candidates_);
+    candidates_.clear();
+    if (any_doubtful_prefix_.found_in(lead)) database_->prefix_set().match_start(lead, candidates_);
     const bool has_prefix = std::ranges::any_of(candidates_, [&](int index) {
       const Prefix& prefix = database_->entries().prefixes[static_cast<std::size_t>(index)];
       return prefix.needs_many && !prefix.unless.found_in(lead);

@@ -56,9 +56,6 @@ class LineReader {
   // The reading of a line of the same shape, or null. Valid until the next read().
   const Reading* recall(std::string_view line, Prefixes prefixes);
 
-  // A quick test that spares most lines from being read.
-  bool may_be_step(std::string_view line);
-
   // Which prefixes to believe in a file that starts with `head`.
   Prefixes prefixes_for(std::string_view head);
 
@@ -73,7 +70,8 @@ class LineReader {
 
   const Database* database_;
   LiteralSearch literals_;
-  LiteralSearch step_literals_;
+  // A quick test for the prefixes that need many lines to be believed.
+  Pattern any_doubtful_prefix_;
   bool prefixes_digit_blind_ = true;
   bool digit_blind_ = true;
   std::vector<int> candidates_;

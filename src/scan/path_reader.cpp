@@ -15,7 +15,7 @@ Fields PathReader::read(std::string_view path) {
   constexpr std::size_t kMostRemembered = 1024;
   if (remembered_.size() >= kMostRemembered) remembered_.clear();
   std::string shape(path);
-  if (digit_blind_) std::ranges::replace_if(shape, is_digit, '0');
+  if (digit_blind_) take_shape(path, shape);
   const auto [entry, added] = remembered_.try_emplace(std::move(shape));
   if (added) {
     for (const PathRule& rule : database_->entries().paths) rule.pattern.search(path, 0, entry->second);

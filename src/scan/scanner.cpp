@@ -100,10 +100,19 @@ class Scanner::Pass {
       while (cursor_ <= at && reads_every_line()) take_line();
       if (cursor_ > at) continue;
       skip_to(cursor_ + start_of_last_line(window().text(cursor_, at)));
-      if (!take_repeat()) take_line();
+      if (!is_listed_gpu(hit) && !take_repeat()) take_line();
     }
     while (cursor_ < end && reads_every_line()) take_line();
     skip_to(end);
+  }
+
+  // A table of GPUs has been read as a dump by now, and only its first row is needed to tie the file to a host.
+  [[nodiscard]] bool is_listed_gpu(const LiteralHit& hit) const {
+    const std::vector<GpuSighting>& gpus = facts_->gpus;
+    const std::vector<Signature>& signatures = scanner_->database_->entries().signatures;
+    const bool listed = line_ > 1 && line_ <= gpus.size() && gpus[line_ - 1].line == line_;
+    return listed && prefixes_ != Prefixes::all && !ahead_ && hit.id < signatures.size() &&
+           signatures[hit.id].meaning.kind == Kind::gpu && !facts_->writers.empty();
   }
 
   void take_on_help() {
@@ -214,6 +223,7 @@ class Scanner::Pass {
       Observation call{.meaning = &match.entry->meaning,
                        .writer = keeper_.intern(segment.writer()),
                        .line = segment.line,
+                       .first_line = segment.line,
                        .text = segment.quote()};
       add_captures(match.captures, segment.text, call.fields);
       keeper_.keep_if_last(std::move(call));
@@ -238,13 +248,15 @@ class Scanner::Pass {
         scanner_->options_.last_lines
             ? kLeastLastLines + (kLastLinesOfAWriter * static_cast<std::int64_t>(keeper_.writer_count()))
             : 0;
+    scanner_->steps_.start();
     for (bool enough = false; !enough && !text.empty();) {
       if (text.ends_with('\n')) text.remove_suffix(1);
       const std::string_view line = text.substr(start_of_last_line(text));
+      const bool among_last = lines_left-- > 0;
+      const bool worth_reading = among_last || scanner_->steps_.may_be_step(text, text.size() - line.size());
       text.remove_suffix(line.size());
       --number;
-      const bool among_last = lines_left-- > 0;
-      if ((text.empty() && cut) || (!among_last && !scanner_->reader_.may_be_step(line))) continue;
+      if (!worth_reading || (text.empty() && cut)) continue;
       const std::string_view before = window().text(horizon_, from + text.size());
       for (const Segment& segment :
            back_splitter_.split(line, number, prefixes_, observer_.section(), before) | std::views::reverse) {
@@ -299,6 +311,7 @@ Scanner::Scanner(const Database& database, const ScanOptions& options)
       database_(&database),
       reader_(database),
       search_(database.block_index()),
+      steps_(database.step_index()),
       window_(options.block_bytes) {}
 
 void Scanner::scan(ByteSource& source, Prefixes prefixes, FileFacts& facts) {

@@ -51,7 +51,7 @@ void Footprint::add_lines(const FileFacts& file) {
     if (const int pid = seen.fields.index(Field::pid); pid != kUnknown)
       trace.mark(own ? kOwnPid : kChildPid, static_cast<std::size_t>(pid));
     if (own && seen.fields.has(Field::host))
-      trace.mark(kHost, std::hash<std::string>()(short_host(seen.fields.text(Field::host))));
+      trace.mark(kHost, std::hash<std::string_view>()(short_host(seen.fields.text(Field::host))));
   }
   for (const Step& step : file.steps) {
     const int rank = file.writers[step.writer].rank;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "model/text.h"
 #include "segment/footprint.h"
@@ -93,7 +94,7 @@ class JobSorter {
   }
 
   std::vector<Job> sort() {
-    for (Group& part : parts()) place(std::move(part));
+    place_outputs();
     std::vector<Job> logged(groups_.size());
     std::set<std::string> ids;
     for (std::size_t index = 0; index < logged.size(); ++index) {
@@ -125,32 +126,46 @@ class JobSorter {
 
  private:
   // Files that bear one id come first, then each other file by itself, those that show no rank last.
-  std::vector<Group> parts() {
+  void place_outputs() {
+    const auto add = [](const FileFacts* file, Group& part) {
+      part.files.push_back(file);
+      part.footprint.add(*file);
+    };
     std::map<std::string, Group> named;
-    std::vector<Group> lone;
+    std::vector<const FileFacts*> lone;
     for (const FileFacts* file : outputs_) {
       const std::string stated = stated_id(*file);
       std::string id = file->path.has(Field::job) ? std::string(file->path.text(Field::job)) : stated;
       if (const auto known = accounted_.find(id); known != accounted_.end()) id = known->second;
-      Group& part = id.empty() ? lone.emplace_back() : named[id];
+      if (id.empty()) {
+        lone.push_back(file);
+        continue;
+      }
+      Group& part = named[id];
       part.id = id;
       part.confirmed = part.confirmed || id == stated || accounted_.contains(id);
-      part.files.push_back(file);
-      part.footprint.add(*file);
+      add(file, part);
     }
-    std::ranges::stable_partition(lone, [](const Group& part) { return !part.footprint.empty(); });
-    std::vector<Group> all;
-    all.reserve(named.size() + lone.size());
-    for (auto& [id, part] : named) all.push_back(std::move(part));
-    std::ranges::move(lone, std::back_inserter(all));
-    return all;
+    for (auto& [id, part] : named) place(std::move(part));
+    std::vector<Group> rankless;
+    for (const FileFacts* file : lone) {
+      Group part{.confirmed = true};
+      add(file, part);
+      if (part.footprint.empty()) {
+        rankless.push_back(std::move(part));
+      } else {
+        place(std::move(part));
+      }
+    }
+    for (Group& part : rankless) place(std::move(part));
   }
 
   // How much speaks for the file's being that job's: its id in the path, then a folder in common.
   [[nodiscard]] std::size_t affinity(std::string_view name, std::size_t job) const {
     if (!groups_[job].id.empty() && contains(name, groups_[job].id)) return SIZE_MAX;
     for (std::string_view folder = folder_of(name); !folder.empty(); folder = folder_of(folder)) {
-      if (folders_.contains({folder, job})) return folder.size();
+      const auto found = folders_.find(folder);
+      if (found != folders_.end() && found->second.contains(job)) return folder.size();
     }
     return 0;
   }
@@ -168,8 +183,8 @@ class JobSorter {
     };
     const std::size_t chosen = possible.empty() ? groups_.size() : *std::ranges::max_element(possible, {}, fit);
     for (const FileFacts* file : part.files) {
-      for (std::string_view folder = folder_of(file->name); !folder.empty(); folder = folder_of(folder))
-        folders_.emplace(folder, chosen);
+      std::string_view folder = folder_of(file->name);
+      while (!folder.empty() && folders_[folder].insert(chosen).second) folder = folder_of(folder);
     }
     if (possible.empty()) {
       groups_.push_back(std::move(part));
@@ -191,7 +206,7 @@ class JobSorter {
 
   // Where the logs give no id: the last job in the accounting that ran on a host that they name.
   [[nodiscard]] std::string guess_id(const Job& job, std::size_t index) const {
-    std::set<std::string> hosts;
+    std::set<std::string_view> hosts;
     for (const FileFacts* file : slurm_.empty() ? std::vector<const FileFacts*>() : job.outputs) {
       for (const Writer& writer : file->writers) hosts.insert(short_host(writer.host));
       for (const Observation& seen : file->observations) hosts.insert(short_host(seen.fields.text(Field::host)));
@@ -208,7 +223,7 @@ class JobSorter {
   [[nodiscard]] Job describe(std::size_t index) const {
     const Group& group = groups_[index];
     Job job{.outputs = group.files};
-    std::ranges::sort(job.outputs, {}, &FileFacts::name);
+    std::ranges::sort(job.outputs);
     std::ranges::copy_if(surroundings_, std::back_inserter(job.surroundings),
                          [&](const FileFacts* file) { return is_near(*file, index); });
     const std::string id = group.id.empty() ? guess_id(job, index) : group.id;
@@ -267,7 +282,8 @@ class JobSorter {
   std::map<std::string, std::string> accounted_;
   double reference_ = 0;
   std::vector<Group> groups_;
-  std::set<std::pair<std::string_view, std::size_t>> folders_;
+  // The groups that have a file in or under each.
+  std::unordered_map<std::string_view, std::set<std::size_t>> folders_;
 };
 
 }  // namespace

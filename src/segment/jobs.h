@@ -27,6 +27,7 @@ struct Job {
 };
 
 // At least one. The last is the one to diagnose: the latest or, of a job array, the latest element that failed.
+// The files are sorted by name.
 std::vector<Job> split_jobs(std::span<const FileFacts> files);
 
 // A wall time from the files, by which stamps with no year are dated.

@@ -1,27 +1,45 @@
 #include "sources/cells.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "model/text.h"
 
 namespace mosaic {
+namespace {
 
-std::vector<std::string> split_cells(std::string_view row, char delimiter) {
-  std::vector<std::string> cells(1);
+// Gives `take` each cell, quotes and all.
+template <typename Take>
+void for_each_cell(std::string_view row, char delimiter, Take take) {
   bool quoted = false;
   bool bracketed = false;
-  for (const char c : row) {
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < row.size(); ++at) {
+    const char c = row[at];
     if (c == '"') {
       quoted = !quoted;
     } else if (c == delimiter && !quoted && (!bracketed || c != ',')) {
-      cells.emplace_back();
+      take(row.substr(begin, at - begin));
+      begin = at + 1;
       bracketed = false;
-    } else {
-      bracketed = c == '[' || (bracketed && c != ']');
-      cells.back() += c;
+    } else if (c == '[' || c == ']') {
+      bracketed = c == '[';
     }
   }
-  for (std::string& cell : cells) cell = std::string(trim(cell));
+  take(row.substr(begin));
+}
+
+}  // namespace
+
+std::vector<std::string> split_cells(std::string_view row, char delimiter) {
+  std::vector<std::string> cells;
+  cells.reserve(static_cast<std::size_t>(std::ranges::count(row, delimiter)) + 1);
+  for_each_cell(row, delimiter, [&](std::string_view text) {
+    std::string& cell = cells.emplace_back(trim(text));
+    if (!contains(cell, "\"")) return;
+    std::erase(cell, '"');
+    cell = std::string(trim(cell));
+  });
   return cells;
 }
 
@@ -29,11 +47,10 @@ char guess_delimiter(std::string_view row) {
   char best = '\0';
   std::size_t most = 1;
   for (const char delimiter : {'|', '\t', ';', ','}) {
-    if (static_cast<std::size_t>(std::ranges::count(row, delimiter)) < most) continue;
-    if (const std::size_t count = split_cells(row, delimiter).size(); count > most) {
-      best = delimiter;
-      most = count;
-    }
+    if (!contains(row, {&delimiter, 1})) continue;
+    std::size_t count = 0;
+    for_each_cell(row, delimiter, [&](std::string_view /*cell*/) { ++count; });
+    if (count > most) std::tie(best, most) = std::pair(delimiter, count);
   }
   return best;
 }

@@ -24,6 +24,7 @@ void read_nvlink(DumpLines lines, Recorder& recorder) {
   static const RE2 kLink(R"(\s*Link (\d+): (?:([A-Za-z][^:]*): )?(.*))", RE2::Latin1);
   std::map<std::string, Subject> open;
   for (const DumpLine& line : lines) {
+    if (open.empty() && !contains(line.text, "(UUID: ")) continue;
     if (Subject gpu{.host = line.host}; RE2::FullMatch(line.text, kGpu, &gpu.gpu_index, &gpu.model, &gpu.uuid)) {
       open[line.host] = std::move(gpu);
       continue;

@@ -17,11 +17,11 @@ namespace mosaic {
 namespace {
 
 bool is_uuid(std::string_view cell) {
-  return cell.size() == 40 && lowercase(cell).starts_with("gpu-") && cell[12] == '-';
+  return cell.size() == 40 && lowercase(cell.substr(0, 4)) == "gpu-" && cell[12] == '-';
 }
 
 std::optional<BusId> bus_in(std::string_view cell) {
-  return std::ranges::count(cell, ':') == 2 && cell.find(':') >= 4 && contains(cell, ".") ? BusId::parse(cell)
+  return contains(cell, ".") && std::ranges::count(cell, ':') == 2 && cell.find(':') >= 4 ? BusId::parse(cell)
                                                                                           : std::nullopt;
 }
 
@@ -180,7 +180,11 @@ void read_smi_csv(DumpLines lines, Recorder& recorder, FileFacts& facts) {
   // pdsh interleaves the hosts' lines, headers and all.
   std::map<std::string, std::vector<std::string>> headers;
   // A loop (-l) lists each GPU over and over.
-  std::set<std::pair<Subject, std::vector<int>>> sighted;
+  const auto is_less = [&](std::size_t a, std::size_t b) {
+    const auto key = [](const GpuSighting& gpu) { return std::tie(gpu.index, gpu.bus, gpu.host, gpu.uuid, gpu.pids); };
+    return key(facts.gpus[a]) < key(facts.gpus[b]);
+  };
+  std::set<std::size_t, decltype(is_less)> sighted(is_less);
   for (const DumpLine& line : lines) {
     const char delimiter = guess_delimiter(line.text);
     if (delimiter == '|' || contains(line.text, "{")) continue;
@@ -194,7 +198,9 @@ void read_smi_csv(DumpLines lines, Recorder& recorder, FileFacts& facts) {
     gpu.host = line.host;
     const bool named = !gpu.uuid.empty() || gpu.bus;
     if (named || gpu.index != kUnknown) record_row(headers[line.host], cells, gpu, line, recorder);
-    if (named && sighted.emplace(subject_of(gpu), gpu.pids).second) facts.gpus.push_back(std::move(gpu));
+    if (!named) continue;
+    facts.gpus.push_back(std::move(gpu));
+    if (!sighted.insert(facts.gpus.size() - 1).second) facts.gpus.pop_back();
   }
 }
 

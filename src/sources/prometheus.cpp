@@ -76,6 +76,7 @@ void read_prometheus_json(std::string_view text, Recorder& recorder) {
 void read_scrape_text(DumpLines lines, Recorder& recorder) {
   for (const DumpLine& line : lines) {
     std::string_view rest = trim(line.text);
+    if (rest.empty() || is_digit(rest.front())) continue;
     const std::string_view name = rest.substr(0, rest.find_first_of("{ "));
     if (!recorder.knows(name)) continue;
     rest.remove_prefix(name.size());

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "input/decode.h"
+#include "model/hash.h"
 #include "model/text.h"
 #include "sources/flight_summary.h"
 
@@ -89,7 +91,18 @@ bool may_hold_dump(std::string_view head) {
       R"(|^(?:\S+: )?(?:# (?:HELP|TYPE) \w+ |\w+\{\w+="|CA '|\| Diagnostic )|load average: )"
       R"(|^Name:\s\s|\bLAST SEEN\s+TYPE\b|\bNAME\s+(?:READY\s+STATUS|STATUS\s+ROLES)\b)",
       RE2::Latin1);
-  return RE2::PartialMatch(re2::StringPiece(head.data(), head.size()), kSigns);
+  // The signs treat all digits alike, and the logs of a job's ranks open with few shapes.
+  constexpr std::size_t kMostRemembered = 4096;
+  thread_local std::unordered_set<std::size_t> without_signs;
+  std::string shape;
+  take_shape(head, shape);
+  const std::size_t hash = hash_text(shape);
+  if (without_signs.contains(hash)) return false;
+  if (contains(shape, "\u00a0")) RE2::GlobalReplace(&shape, "\u00a0", " ");
+  if (RE2::PartialMatch(shape, kSigns)) return true;
+  if (without_signs.size() == kMostRemembered) without_signs.clear();
+  without_signs.insert(hash);
+  return false;
 }
 
 }  // namespace
@@ -97,7 +110,8 @@ bool may_hold_dump(std::string_view head) {
 std::string_view unwrap_document(std::string_view text) {
   constexpr std::string_view kFence = "```";
   const auto after_line = [](std::string_view rest) {
-    return trim(rest.substr(std::min(rest.find_first_of("\r\n"), rest.size())));
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    return trim(rest.substr(std::min(line.find('\r'), line.size())));
   };
   text = trim(text);
   while (text.starts_with(kFence) || text.starts_with("# ") || text.starts_with("//") || text.starts_with("$ "))
@@ -135,9 +149,7 @@ FileKind sniff(std::string_view name, std::string_view head) {
     // A job's log may open with its settings, under a line of its own.
     if (kind != FileKind::dataset || trim(head).starts_with('{')) return kind;
   }
-  std::string opening(head.substr(0, 1024));
-  if (contains(opening, "\u00a0")) RE2::GlobalReplace(&opening, "\u00a0", " ");
-  return may_hold_dump(opening) ? FileKind::dump : FileKind::log;
+  return may_hold_dump(head.substr(0, 1024)) ? FileKind::dump : FileKind::log;
 }
 
 }  // namespace mosaic
