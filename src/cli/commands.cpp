@@ -48,7 +48,7 @@ Database load_database(const std::vector<std::filesystem::path>& folders) {
   return Database(layers, folders.empty() ? &indexes : nullptr);
 }
 
-Findings examine(const Request& request, const Database& database) {
+Findings examine(const Request& request, std::vector<InputFile> inputs, const Database& database) {
   Question question = request.question;
   if (!request.baseline.empty()) {
     IntakeOptions options = request.intake;
@@ -56,7 +56,6 @@ Findings examine(const Request& request, const Database& database) {
     for (const FileFacts& file : read_paths(request.baseline, find_files(request.baseline), database, options))
       question.baseline.insert(file.forms.begin(), file.forms.end());
   }
-  std::vector<InputFile> inputs = find_files(request.paths, request.intake.threads);
   if (request.reads_twice || request.context > 0) make_repeatable(inputs);
   std::vector<FileFacts> files = read_paths(request.paths, inputs, database, request.intake);
   follow_manifest(files, question);

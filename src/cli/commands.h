@@ -35,11 +35,12 @@ struct Findings {
   Report report;
 };
 
-// The report's secrets are masked. Throws InputError where a path doesn't exist or nothing can be read, and NoSuchRun.
-Findings examine(const Request& request, const Database& database);
+// `inputs` are the files at the request's paths. The report's secrets are masked.
+// Throws InputError where nothing can be read, and NoSuchRun.
+Findings examine(const Request& request, std::vector<InputFile> inputs, const Database& database);
 
 inline Report investigate(const Request& request, const Database& database) {
-  return examine(request, database).report;
+  return examine(request, find_files(request.paths, request.intake.threads), database).report;
 }
 
 }  // namespace mosaic

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <memory>
 
 #include "cli/bundle.h"
@@ -115,9 +116,12 @@ int retry_status(const Report& report) {
 int write_report(const DiagnoseArguments& arguments) {
   const std::vector<Output> outputs = plan_outputs(arguments);
   const Request request = request_for(arguments, outputs);
+  const unsigned threads = request.intake.threads;
+  auto inputs = std::async(threads > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                           [&] { return find_files(request.paths, threads); });
   // Neither is ever freed: that would take a tenth of the time of a wide job, and the process ends next.
   static const Database& database = *new Database(arguments.reading.database());
-  static Findings& findings = *new Findings(examine(request, database));
+  static Findings& findings = *new Findings(examine(request, inputs.get(), database));
   const Report& report = findings.report;
   for (const Output& output : outputs) refuse_to_overwrite_input(output.path, findings);
   refuse_to_overwrite_input(arguments.bundle, findings);

@@ -39,6 +39,8 @@ std::vector<Group> waiting_groups(const Standings& standings) {
   for (int rank = 0; rank < world; ++rank) {
     const Standing& standing = standings.of(rank);
     if (!standing.call || standing.call->group.empty() || standing.group_rank == kUnknown) continue;
+    // Everyone is in the default group, so it narrows nothing down.
+    if (standing.call->group == "0") continue;
     Group& group = named[standing.call->group];
     group.present[standing.group_rank] = rank;
     group.adjacent = group.adjacent || standing.adjacent;
@@ -46,7 +48,7 @@ std::vector<Group> waiting_groups(const Standings& standings) {
   // Groups of one stride are of one size, which the fullest of them shows. The last member may be the absent one.
   std::map<int, int> sizes;
   for (auto& [name, group] : named) {
-    group.stride = name == "0" ? 0 : stride_of(group);
+    group.stride = stride_of(group);
     sizes[group.stride] = std::max(sizes[group.stride], group.present.rbegin()->first + 1);
   }
   std::vector<Group> groups;

@@ -94,7 +94,8 @@ class Judge {
 
  private:
   void include(const Who& who, const Stamp& time, bool step) {
-    periods_[who.host].include(time, step);
+    if (current_ == periods_.end() || current_->first != who.host) current_ = periods_.try_emplace(who.host).first;
+    current_->second.include(time, step);
     whole_.include(time, step);
   }
 
@@ -221,6 +222,8 @@ class Judge {
 
   const Case* facts_;
   std::map<HostId, Period> periods_;
+  // That of the last line, which is mostly the next one's too.
+  std::map<HostId, Period>::iterator current_ = periods_.end();
   Period whole_;
   std::map<std::pair<const FileFacts*, int>, std::string_view> jobs_;
   mutable std::optional<double> silence_;

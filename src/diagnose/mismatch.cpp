@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "diagnose/standings.h"
 
@@ -20,7 +22,7 @@ using Slots = std::map<std::pair<std::int64_t, std::string_view>, std::vector<Is
 Slots logged_calls(const Standings& standings) {
   Slots slots;
   bool other_groups = false;
-  std::set<std::pair<std::string_view, int>> voters;
+  std::unordered_map<std::string_view, std::unordered_set<int>> voters;
   for (int rank = 0; rank < std::ssize(standings.ranks); ++rank) {
     const Standing& standing = standings.of(rank);
     if (!standing.call || standing.call->point_to_point ||
@@ -28,7 +30,7 @@ Slots logged_calls(const Standings& standings) {
       continue;
     // A line with no prefix can be put down to the wrong process, which would give its printer two votes.
     const bool placed = !standing.call->group.empty() && standing.group_rank != kUnknown;
-    if (placed && !voters.emplace(standing.call->group, standing.group_rank).second) continue;
+    if (placed && !voters[standing.call->group].insert(standing.group_rank).second) continue;
     slots[{standing.call->sequence, standing.call->group}].push_back({rank, &*standing.call});
     other_groups = other_groups || (standing.call->group.empty() && standing.group_rank != rank);
   }

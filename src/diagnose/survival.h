@@ -1,7 +1,6 @@
 // Whether work went on after a line. An error that was survived is not the failure.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "order/clocks.h"
@@ -41,6 +40,13 @@ class Survival {
     LineNumber two_more_after = 0;
   };
   using Stream = std::pair<const FileFacts*, int>;
+  struct StreamHash {
+    std::size_t operator()(const Stream& stream) const {
+      return std::hash<const FileFacts*>()(stream.first) + static_cast<std::size_t>(stream.second);
+    }
+  };
+  template <typename Value>
+  using ByStream = std::unordered_map<Stream, Value, StreamHash>;
 
   [[nodiscard]] bool outlived_in_its_file(const Event& event) const;
 
@@ -48,10 +54,10 @@ class Survival {
   const Clocks* clocks_;
   std::unordered_map<const FileFacts*, FileSteps> files_;
   // By file and channel.
-  std::map<Stream, const Step*> channels_last_step_;
+  ByStream<const Step*> channels_last_step_;
   // By file and rank.
-  std::map<Stream, LineNumber> last_step_line_;
-  std::map<Stream, LineNumber> last_ending_line_;
+  ByStream<LineNumber> last_step_line_;
+  ByStream<LineNumber> last_ending_line_;
   std::vector<const Beat*> last_beats_;
   std::optional<Estimate> last_step_time_;
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 
 #include "model/names.h"
 
@@ -13,6 +14,8 @@ class Agreement {
   // Ignored if a key or the value is unknown.
   void state(int scope, int key, int value) {
     if (scope == kUnknown || key == kUnknown || value == kUnknown) return;
+    // A file's lines say the same over and over.
+    if (const std::pair statement(pack(scope, key), value); std::exchange(last_, statement) == statement) return;
     const auto [entry, added] = values_.try_emplace(pack(scope, key), value);
     if (entry->second != value) entry->second = kDisputed;
   }
@@ -38,6 +41,7 @@ class Agreement {
   }
 
   std::unordered_map<std::uint64_t, int> values_;
+  std::pair<std::uint64_t, int> last_{0, kUnknown};
 };
 
 }  // namespace mosaic

@@ -21,7 +21,8 @@ void gather_aliases(const Attempt& attempt, Hosts& hosts) {
   for (const Slice& slice : attempt.slices) {
     for (const Observation& seen : slice.observations) {
       const Writer& writer = slice.file->writers[seen.writer];
-      if (seen.meaning->kind == Kind::announce) alias(writer.label, seen.fields.text(Field::host));
+      if (seen.meaning->kind == Kind::announce && !writer.label.empty())
+        alias(writer.label, seen.fields.text(Field::host));
       if (!seen.fields.has(Field::address)) continue;
       const HostId host = hosts.intern(writer.host.empty() ? seen.fields.text(Field::host) : writer.host);
       if (host != kUnknown) hosts.give_address(seen.fields.text(Field::address), host);

@@ -88,6 +88,20 @@ void add_measured(const Attempt& attempt, const Cast& cast, Sightings& sightings
   }
 }
 
+// A dump in a folder that is named like a host is that host's, unless the folder holds the whole job.
+void name_hosts_of_dumps(const Attempt& attempt, Hosts& hosts) {
+  const auto outputs_end = std::ranges::find_if_not(attempt.slices, &Slice::output);
+  const std::span<const Slice> outputs(attempt.slices.begin(), outputs_end);
+  for (const Slice& slice : attempt.slices) {
+    const FileFacts& file = *slice.file;
+    if (file.gpus.empty() || !file.path.has(Field::host) || hosts.find_in_path(file.name) != kUnknown) continue;
+    const std::string_view folder = std::string_view(file.name).substr(0, file.name.rfind('/') + 1);
+    if (outputs.empty() || !outputs.front().file->name.starts_with(folder) ||
+        !outputs.back().file->name.starts_with(folder))
+      hosts.intern(file.path.text(Field::host));
+  }
+}
+
 Sightings gather_sightings(const Attempt& attempt, const Cast& cast) {
   const HostId only_host = cast.job_hosts.size() == 1 ? cast.job_hosts.begin()->first : kUnknown;
   Sightings sightings;
@@ -249,6 +263,7 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
   for (const JobPod& pod : cast.pods) {
     for (const int rank : pod.ranks) pod_sizes[static_cast<std::size_t>(rank)] = static_cast<int>(pod.ranks.size());
   }
+  name_hosts_of_dumps(attempt, cast.hosts);
   Sightings sightings = gather_sightings(attempt, cast);
   const auto link = [&](int rank, const Inventory& inventory) {
     Member& member = cast.members[static_cast<std::size_t>(rank)];

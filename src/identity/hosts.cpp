@@ -1,6 +1,6 @@
 #include "identity/hosts.h"
 
-#include <ranges>
+#include <algorithm>
 
 #include "model/text.h"
 
@@ -18,11 +18,18 @@ HostId Hosts::intern(std::string_view spelling) {
 
 HostId Hosts::find(std::string_view spelling) const {
   if (spelling.empty()) return kUnknown;
+  if (spelling == last_spelling_) return survivor(last_found_);
   const std::string_view name = short_host(spelling);
-  if (const auto owner = owners_.find(name); owner != owners_.end() && owner->second != kUnknown)
-    return survivor(owner->second);
-  const auto found = ids_.find(name);
-  return found == ids_.end() ? kUnknown : survivor(found->second);
+  const auto in = [&](const TextMap<HostId>& hosts) {
+    const auto found = hosts.find(name);
+    return found == hosts.end() ? kUnknown : found->second;
+  };
+  const HostId owner = in(owners_);
+  const HostId host = owner == kUnknown ? in(ids_) : owner;
+  if (host == kUnknown) return kUnknown;
+  last_spelling_ = spelling;
+  last_found_ = host;
+  return survivor(last_found_);
 }
 
 void Hosts::merge(HostId pod, HostId node) {
@@ -36,13 +43,16 @@ HostId Hosts::survivor(HostId host) const {
 
 void Hosts::give_address(std::string_view address, HostId host) {
   const auto [entry, added] = owners_.try_emplace(std::string(short_host(address)), host);
-  if (entry->second != host) entry->second = kUnknown;
+  if (!added && entry->second == host) return;
+  if (!added) entry->second = kUnknown;
+  last_spelling_.clear();
 }
 
 HostId Hosts::find_in_path(std::string_view path) const {
   const auto in_word = [](char c) { return is_letter(c) || is_digit(c); };
-  const std::vector<std::string_view> parts = split(path, '/');
-  for (const std::string_view part : parts | std::views::reverse) {
+  while (!path.empty()) {
+    const std::string_view part = path.substr(path.rfind('/') + 1);
+    path.remove_suffix(std::min(part.size() + 1, path.size()));
     HostId best = kUnknown;
     for (std::size_t begin = 0; begin < part.size(); ++begin) {
       if (!in_word(part[begin]) || (begin > 0 && in_word(part[begin - 1]))) continue;

@@ -39,6 +39,9 @@ class Hosts {
   TextMap<HostId> ids_;
   TextMap<HostId> owners_;
   std::unordered_map<HostId, HostId> merged_;
+  // A file names one host over and over.
+  mutable std::string last_spelling_;
+  mutable HostId last_found_ = kUnknown;
 };
 
 }  // namespace mosaic

@@ -35,19 +35,22 @@ void adopt_task_numbers(std::vector<Claim>& claims, Cast& cast) {
 // Only the communicator that spans the world numbers its ranks globally. Returns its size.
 int adopt_communicator_ranks(std::vector<Claim>& claims, int stated_world) {
   int largest = 0;
-  for (const Claim& claim : claims) largest = std::max(largest, claim.field(Field::comm_size));
+  std::vector<std::pair<Claim*, int>> members;
+  for (Claim& claim : claims) {
+    const int size = claim.field(Field::comm_size);
+    if (size > largest) members.clear();
+    largest = std::max(largest, size);
+    if (size == largest) members.emplace_back(&claim, claim.field(Field::comm_rank));
+  }
   if (largest == 0 || largest < stated_world) return 0;
   Agreement pids;
-  for (const Claim& claim : claims) {
-    if (claim.field(Field::comm_size) != largest) continue;
-    const int rank = claim.field(Field::comm_rank);
-    pids.state(rank, claim.pid);
-    if (pids.disputed(rank) || (claim.rank != kUnknown && claim.rank != rank)) return 0;
+  for (const auto& [claim, rank] : members) {
+    pids.state(rank, claim->pid);
+    if (pids.disputed(rank) || (claim->rank != kUnknown && claim->rank != rank)) return 0;
   }
-  for (Claim& claim : claims) {
-    if (claim.field(Field::comm_size) != largest) continue;
-    claim.rank = claim.field(Field::comm_rank);
-    claim.rank_basis = Basis::stated;
+  for (const auto& [claim, rank] : members) {
+    claim->rank = rank;
+    claim->rank_basis = Basis::stated;
   }
   return largest;
 }
@@ -57,11 +60,15 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
   for (auto begin = claims.begin(); begin != claims.end();) {
     const FileFacts* file = begin->place.file;
     const auto end = std::find_if(begin, claims.end(), [&](const Claim& claim) { return claim.place.file != file; });
-    Agreement stated;
+    int stated = kUnknown;
+    bool disputed = false;
     bool introduced = false;
     bool shared = false;
     for (const Claim& claim : std::span(begin, end)) {
-      if (claim.own()) stated.state(0, claim.rank);
+      if (claim.own() && claim.rank != kUnknown) {
+        disputed = disputed || (stated != kUnknown && stated != claim.rank);
+        stated = claim.rank;
+      }
       introduced = introduced || (claim.own() && claim.rank != kUnknown && claim.seen != nullptr &&
                                   claim.seen->meaning->role == Role::identity);
       shared = shared || claim.speaker == Speaker::launcher || claim.speaker == Speaker::scheduler ||
@@ -70,9 +77,9 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
     const int named = file->path.index(Field::rank);
     const bool whole_file = named != kUnknown || file->path.has(Field::local_rank) ||
                             (introduced && !shared && file->path.index(Field::job) == kUnknown);
-    const int rank = stated.get(0) == kUnknown ? named : stated.get(0);
+    const int rank = stated == kUnknown ? named : stated;
     for (Claim& claim : std::span(begin, end)) {
-      if (!whole_file || stated.disputed(0) || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
+      if (!whole_file || disputed || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
       claim.rank = rank;
       claim.rank_basis = Basis::path;
     }
@@ -132,7 +139,10 @@ class Joiner {
   // A job on one host: whatever has no host of its own is that one's.
   bool place_on_only_host() {
     Agreement only;
-    for (const Claim& claim : *claims_) only.state(0, claim.output ? claim.host : kUnknown);
+    for (const Claim& claim : *claims_) {
+      only.state(0, claim.output ? claim.host : kUnknown);
+      if (only.disputed(0)) return false;
+    }
     bool accounted = false;
     for (const SlurmLine& line : attempt_->slurm) {
       for (const std::string& host : line.record->hosts) only.state(0, cast_->hosts.find(host));
@@ -151,6 +161,16 @@ class Joiner {
   }
 
  private:
+  struct RankHost {
+    Basis basis = Basis::layout;
+    HostId host = kUnknown;
+  };
+
+  [[nodiscard]] RankHost host_of(int rank) const {
+    return rank != kUnknown && rank < std::ssize(rank_hosts_) ? rank_hosts_[static_cast<std::size_t>(rank)]
+                                                              : RankHost{};
+  }
+
   HostId host_in_path(const FileFacts& file) {
     const HostId known = cast_->hosts.find_in_path(file.name);
     return known == kUnknown ? cast_->hosts.intern(file.path.text(Field::host)) : known;
@@ -164,7 +184,9 @@ class Joiner {
   void learn(const Claim& claim, bool names_needed) {
     if (claim.rank == kUnknown || !claim.output) return;
     // Where its sources differ, a rank's host is the one that the surest of them gives.
-    auto& [basis, host] = rank_hosts_.try_emplace(claim.rank, Basis::layout, kUnknown).first->second;
+    const auto rank = static_cast<std::size_t>(claim.rank);
+    if (rank >= rank_hosts_.size()) rank_hosts_.resize(rank + 1);
+    auto& [basis, host] = rank_hosts_[rank];
     if (claim.host != kUnknown && (host == kUnknown || claim.host_basis > basis))
       std::tie(basis, host) = std::pair(claim.host_basis, claim.host);
     if (claim.rank_basis == Basis::layout) inferred_.insert(claim.rank);
@@ -189,10 +211,8 @@ class Joiner {
     if (rank == kUnknown && claim.speaker == Speaker::launcher) rank = by_channel_.get(claim.channel);
     constexpr int kContainerPids = 1000;
     if (rank == kUnknown && claim.pid > kContainerPids) rank = by_pid_.get(claim.pid);
-    const auto found = rank_hosts_.find(rank);
-    const bool elsewhere = found != rank_hosts_.end() && found->second.second != kUnknown && claim.host != kUnknown &&
-                           found->second.second != claim.host;
-    return elsewhere ? kUnknown : rank;
+    const HostId host = host_of(rank).host;
+    return host != kUnknown && claim.host != kUnknown && host != claim.host ? kUnknown : rank;
   }
 
   bool complete(Claim& claim) {
@@ -201,9 +221,8 @@ class Joiner {
     const Channel& channel = cast_->channel(claim.channel);
     const bool local = claim.speaker != Speaker::scheduler || channel.labelled ||
                        channel_basis_[static_cast<std::size_t>(claim.channel)] == Basis::path;
-    if (const auto found = rank_hosts_.find(claim.rank);
-        claim.host == kUnknown && found != rank_hosts_.end() && found->second.first > Basis::path) {
-      claim.host = found->second.second;
+    if (const RankHost known = host_of(claim.rank); claim.host == kUnknown && known.basis > Basis::path) {
+      claim.host = known.host;
       claim.host_basis = Basis::layout;
     }
     if (claim.host == kUnknown && local) {
@@ -222,13 +241,16 @@ class Joiner {
   Cast* cast_;
   std::vector<Basis> channel_basis_;
   Agreement task_hosts_, by_host_pid_, by_channel_pid_, by_pid_, by_host_local_, by_channel_local_, by_channel_;
-  std::unordered_map<int, std::pair<Basis, HostId>> rank_hosts_;
+  std::vector<RankHost> rank_hosts_;
   std::set<int> inferred_;
 };
 
 // Before torch 2.2 a watchdog's message gives only the rank within its group, which is global if the group is the
 // world.
 bool adopt_group_ranks(std::vector<Claim>& claims, int world) {
+  if (std::ranges::none_of(
+          claims, [](const Claim& claim) { return claim.rank == kUnknown && claim.captured.has(Field::group_rank); }))
+    return false;
   Agreement channels;
   int highest = 0;
   for (const Claim& claim : claims) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "input/progress.h"
 
@@ -24,7 +25,8 @@ class FileSource final : public ByteSource {
   }
   ~FileSource() override {
     if (struct stat status{}; progress_ != nullptr && !ended_ && ::fstat(descriptor_, &status) == 0)
-      progress_->done += std::max(static_cast<std::uint64_t>(status.st_size), counted_) - counted_;
+      untold_ += std::max(static_cast<std::uint64_t>(status.st_size), counted_) - counted_;
+    tell();
     ::close(descriptor_);
   }
 
@@ -40,13 +42,21 @@ class FileSource final : public ByteSource {
   std::size_t note(std::size_t count) {
     ended_ = count == 0;
     counted_ += count;
-    if (progress_ != nullptr) progress_->done += count;
+    untold_ += count;
+    // All threads share the counter, so a small file adds to it once.
+    constexpr std::uint64_t kWorthTelling = std::uint64_t{128} << 10U;
+    if (untold_ >= kWorthTelling) tell();
     return count;
+  }
+
+  void tell() {
+    if (progress_ != nullptr) progress_->done += std::exchange(untold_, 0);
   }
 
   int descriptor_;
   Progress* progress_;
   std::uint64_t counted_ = 0;
+  std::uint64_t untold_ = 0;
   bool ended_ = false;
 };
 

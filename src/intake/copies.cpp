@@ -46,7 +46,9 @@ void set_copies_aside(std::vector<FileFacts>& files) {
     const auto [entry, added] = firsts.try_emplace(file.opening ^ file.bytes, &file);
     FileFacts*& first = entry->second;
     if (added || file.bytes != first->bytes || !is_same_text(*first, file)) continue;
-    if (plain_name(first->name) != plain_name(file.name) && !names_its_writer(file)) continue;
+    const bool of_two_hosts = file.path.has(Field::host) && first->path.has(Field::host) &&
+                              file.path.text(Field::host) != first->path.text(Field::host);
+    if (!names_its_writer(file) && (of_two_hosts || plain_name(first->name) != plain_name(file.name))) continue;
     // The one to keep is the one whose path says more, or else is shorter.
     const auto merit = [](const FileFacts& other) {
       return std::pair(std::distance(other.path.begin(), other.path.end()), -std::ssize(other.name));

@@ -83,9 +83,10 @@ Stamp make_stamp(const TimeParts& parts) {
     return parts.uptime_us.empty() ? Stamp{} : plain_stamp(parts.uptime_us, 1e-6, Stamp::Form::uptime);
   }
   const double year = parts.year.empty() ? kPlaceholderYear : number(parts.year);
-  if (year < 1970 || year > 9999 || number(parts.day) < 1 || number(parts.day) > 31) return {};
+  const double day_of_month = number(parts.day);
+  if (year < 1970 || year > 9999 || day_of_month < 1 || day_of_month > 31) return {};
   const date::year_month_day day{date::year(static_cast<int>(year)), date::month(parse_month(parts.month)),
-                                 date::day(static_cast<unsigned>(number(parts.day)))};
+                                 date::day(static_cast<unsigned>(day_of_month))};
   const double in_day = (number(parts.hour) * 3600) + (number(parts.minute) * 60) + number(parts.second);
   if (!day.ok() || in_day < 0 || in_day > kDay) return {};
   double fraction = 0;

@@ -64,6 +64,15 @@ std::size_t WriterHash::operator()(const Writer& writer) const {
 }
 
 std::uint32_t FactKeeper::intern(const Writer& writer) {
+  // A rank's own file has a few, which need no table.
+  constexpr std::size_t kFew = 4;
+  std::vector<Writer>& writers = facts_->writers;
+  if (writers.size() <= kFew) {
+    const auto id = static_cast<std::uint32_t>(std::ranges::find(writers, writer) - writers.begin());
+    if (id == writers.size() && id < kFew) writers.push_back(writer);
+    if (id < kFew) return id;
+    for (std::uint32_t known = 0; known < kFew; ++known) writer_ids_.emplace(writers[known], known);
+  }
   if (const auto found = writer_ids_.find(writer); found != writer_ids_.end()) return found->second;
   const bool full = writer_count() >= kMostWriters;
   const auto [entry, added] =
@@ -151,6 +160,7 @@ void FactKeeper::finish() {
   std::ranges::stable_sort(facts_->remarks, {}, &Remark::line);
 
   std::vector<Kept*> order;
+  order.reserve(series_.size());
   for (auto& [key, series] : series_) {
     for (Kept& kept : series.kept) order.push_back(&kept);
   }

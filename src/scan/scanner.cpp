@@ -106,13 +106,15 @@ class Scanner::Pass {
     skip_to(end);
   }
 
-  // A table of GPUs has been read as a dump by now, and only its first row is needed to tie the file to a host.
+  // In a file that starts with a table of GPUs, the dump's reader has taken each row already.
+  [[nodiscard]] bool is_row_of_gpu(LineNumber line) const {
+    return prefixes_ != Prefixes::all && line > 0 && line <= facts_->gpus.size() && facts_->gpus[line - 1].line == line;
+  }
+
   [[nodiscard]] bool is_listed_gpu(const LiteralHit& hit) const {
-    const std::vector<GpuSighting>& gpus = facts_->gpus;
     const std::vector<Signature>& signatures = scanner_->database_->entries().signatures;
-    const bool listed = line_ > 1 && line_ <= gpus.size() && gpus[line_ - 1].line == line_;
-    return listed && prefixes_ != Prefixes::all && !ahead_ && hit.id < signatures.size() &&
-           signatures[hit.id].meaning.kind == Kind::gpu && !facts_->writers.empty();
+    return is_row_of_gpu(line_) && !ahead_ && hit.id < signatures.size() &&
+           signatures[hit.id].meaning.kind == Kind::gpu;
   }
 
   void take_on_help() {
@@ -279,7 +281,8 @@ class Scanner::Pass {
     facts_->kernel_log = std::ranges::any_of(facts_->observations, [](const Observation& observation) {
       return observation.meaning->speaker == Speaker::kernel;
     });
-    const Segment* last = facts_->kernel_log || facts_->observations.empty() ? line_before(cursor_) : nullptr;
+    const bool in_doubt = facts_->observations.empty() && !is_row_of_gpu(line_ - 1);
+    const Segment* last = facts_->kernel_log || in_doubt ? line_before(cursor_) : nullptr;
     if (last == nullptr) return;
     facts_->last_time = last->time();
     facts_->kernel_log = facts_->kernel_log || last->reading->kernel;

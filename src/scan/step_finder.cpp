@@ -8,7 +8,7 @@ namespace mosaic {
 
 bool StepFinder::may_be_step(std::string_view text, std::size_t begin) {
   // Starting a search costs as much as running it over several lines.
-  constexpr std::size_t kSearchedAhead = 2048;
+  constexpr std::size_t kSearchedAhead = 1024;
   if (begin < searched_from_) {
     searched_from_ = start_of_last_line(text.substr(0, begin - std::min(begin, kSearchedAhead)));
     hits_ = search_.find(text.substr(searched_from_));

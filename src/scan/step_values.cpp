@@ -32,8 +32,17 @@ std::size_t find_word(std::string_view line, std::string_view word, std::size_t 
 }  // namespace
 
 float value_after(std::string_view line, std::span<const std::string> words) {
+  // Most words start as the one before does, and one search then rules out both.
+  std::string_view stem;
+  std::size_t first = 0;
   for (const std::string& word : words) {
-    for (std::size_t at = find_word(line, word, 0); at != std::string_view::npos; at = find_word(line, word, at + 1)) {
+    if (stem.empty() || !word.starts_with(stem)) {
+      stem = std::string_view(word).substr(0, 4);
+      first = find_word(line, stem, 0);
+    }
+    if (first == std::string_view::npos) continue;
+    for (std::size_t at = find_word(line, word, first); at != std::string_view::npos;
+         at = find_word(line, word, at + 1)) {
       if (at > 0 && (is_letter(line[at - 1]) || line[at - 1] == '_')) continue;
       const std::size_t begin = line.find_first_not_of(" '\":=", at + word.size());
       if (begin == std::string_view::npos || begin == at + word.size()) continue;

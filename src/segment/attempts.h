@@ -20,6 +20,7 @@ struct Slice {
 };
 
 struct Attempt {
+  // The job's outputs by name, then the other files.
   std::vector<Slice> slices;
   std::vector<SlurmLine> slurm;
   std::vector<std::string> job_ids;

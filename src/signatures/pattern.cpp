@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "model/text.h"
@@ -45,6 +46,8 @@ bool treats_digits_alike(std::string_view source) {
 
 struct Pattern::Compiled {
   std::once_flag once;
+  // Quicker to ask than `once`.
+  std::atomic<bool> ready = false;
   std::unique_ptr<RE2> regex;
   std::vector<std::pair<std::size_t, Field>> fields;
   std::string fault;
@@ -65,6 +68,7 @@ std::string Pattern::re2_source() const {
 }
 
 const Pattern::Compiled& Pattern::compiled() const {
+  if (compiled_->ready.load(std::memory_order_acquire)) return *compiled_;
   std::call_once(compiled_->once, [this] {
     compiled_->regex = std::make_unique<RE2>(re2_source(), byte_options());
     compiled_->fault = compiled_->regex->error();
@@ -81,6 +85,7 @@ const Pattern::Compiled& Pattern::compiled() const {
       }
     }
   });
+  compiled_->ready.store(true, std::memory_order_release);
   return *compiled_;
 }
 
@@ -91,7 +96,7 @@ bool Pattern::captures(Field field) const {
 }
 
 bool Pattern::found_in(std::string_view text) const {
-  return !empty() && RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), *compiled().regex);
+  return !empty() && compiled().regex->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Extent> Pattern::search(std::string_view line, std::size_t from, Captures& captures) const {
