@@ -170,6 +170,20 @@ TEST_CASE("nvidia-smi: each short form gives the failed rank's GPU") {
   CHECK(answer(diagnose_files(files)) == right_answer(scenario));
 }
 
+TEST_CASE("nvidia-smi: a list in another host's folder is not the only known host's") {
+  const std::string form =
+      GENERATE("0, {}, 00000000:19:00.0\n", "====NVSMI LOG====\n\nGPU 00000000:19:00.0\n    GPU UUID     : {}\n");
+  CAPTURE(form);
+  const std::string list = fmt::format(fmt::runtime(form), gpu_uuid(0));
+  const std::string log = identity_line(0, 0, "node1") + traceback("RuntimeError: CUDA out of memory.");
+  const auto gpus = [&](const std::string& log_name, const std::string& list_name) {
+    return diagnose_files({{log_name, log}, {list_name, list}}).verdict.gpu_uuids;
+  };
+  CHECK(gpus("rank-0.log", "node2/nvidia-smi.txt").empty());
+  CHECK(gpus("rank-0.log", "node1/nvidia-smi.txt") == std::vector{gpu_uuid(0)});
+  CHECK(gpus("run2/rank-0.log", "run2/nvidia-smi.txt") == std::vector{gpu_uuid(0)});
+}
+
 TEST_CASE("nvidia-smi: published samples of every form give their GPUs") {
   if (!std::filesystem::is_directory(published_samples())) {
     WARN("Skipped: there is no ../shared/formats-public.");

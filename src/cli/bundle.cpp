@@ -74,7 +74,8 @@ Bundle::Bundle(const Request& request, const Findings& findings, const Database&
   for (const FileProblem& file : findings.report.coverage.damaged) damage_[file.file] = file.problem;
   for (const Margins& margins : ever_wider_margins(findings)) {
     cuttings_ = take_cuttings(findings.inputs, findings.files, database, margins);
-    if (reaches(findings.report)) break;
+    reached_ = try_out(findings.report);
+    if (reached_) break;
   }
 }
 
@@ -105,7 +106,7 @@ Texts Bundle::members() const {
   return members;
 }
 
-bool Bundle::reaches(const Report& report) const {
+bool Bundle::try_out(const Report& report) const {
   const Descriptor file(::memfd_create("bundle", MFD_CLOEXEC), "cannot try the bundle");
   file.write(pack_tar_zst(members()));
   try {

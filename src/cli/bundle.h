@@ -18,11 +18,12 @@ class Bundle {
   void redact(const StandIns& names);
 
   // Whether the excerpts, as they are now, give the report's verdict.
-  [[nodiscard]] bool reaches(const Report& report) const;
+  [[nodiscard]] bool reaches(const Report& report) const { return redacted_ ? try_out(report) : reached_; }
   // The report must have its overview.
   [[nodiscard]] std::string pack(const Report& report) const;
 
  private:
+  [[nodiscard]] bool try_out(const Report& report) const;
   // With the manifest.
   [[nodiscard]] std::map<std::string, std::string> members() const;
 
@@ -33,6 +34,7 @@ class Bundle {
   std::map<std::string, std::string> damage_;
   std::map<std::string, std::string> checksums_;
   Manifest run_;
+  bool reached_ = false;
   bool redacted_ = false;
 };
 

@@ -11,6 +11,10 @@
 #include "privacy/secrets.h"
 #include "privacy/site_names.h"
 #include "report/formats.h"
+#include "signatures/configuration.h"
+#include "sources/dump.h"
+#include "support/folder.h"
+#include "triage/journal.h"
 
 namespace mosaic::test {
 namespace {
@@ -50,6 +54,7 @@ void fuzz_log(std::string_view bytes) {
 void fuzz_dump(std::string_view bytes) {
   FileFacts facts{.name = "dump.txt", .bytes = bytes.size()};
   read_dump(bytes, scanner().line_reader().prefixes_for(bytes), scanner(), facts);
+  read_batch_script(bytes, facts);
   report_on({&facts, 1});
 }
 
@@ -68,11 +73,16 @@ void fuzz_document(std::string_view bytes) { read_as(sniff("rank_0", bytes), byt
 
 void fuzz_pickle(std::string_view bytes) { read_as(FileKind::flight_pickle, bytes); }
 
-void fuzz_file(std::string_view bytes) {
+// A path that holds the bytes until the next call.
+std::string in_a_file(std::string_view bytes) {
   static const int descriptor = ::memfd_create("input", 0);
   if (::ftruncate(descriptor, 0) != 0 || ::pwrite(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     throw std::runtime_error("cannot store the input");
-  const InputFile file{.path = "/proc/self/fd/" + std::to_string(descriptor), .name = "input"};
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+void fuzz_file(std::string_view bytes) {
+  const InputFile file{.path = in_a_file(bytes), .name = "input"};
   report_on(read_files({&file, 1}, database(), {.limits = {.unpacked_bytes = 1U << 20U, .expansion = 10}}));
 }
 
@@ -85,6 +95,20 @@ void fuzz_signatures(std::string_view bytes) {
   }
 }
 
+// A configuration, and triage's journal.
+void fuzz_stored(std::string_view bytes) {
+  const std::string path = in_a_file(bytes);
+  try {
+    read_configuration(path);
+  } catch (const SignatureError& error) {
+    if (!std::string_view(error.what()).starts_with(path)) throw;
+  }
+  static const Folder folder({});
+  if (const auto link = folder.path() / "run.done"; !is_symlink(link)) std::filesystem::create_symlink(path, link);
+  Journal journal(folder.path());
+  if (const Journal::Entry* entry = journal.find({.id = 1, .state = 1})) journal.read(*entry);
+}
+
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
@@ -93,7 +117,8 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                               {"document", fuzz_document},
                                                               {"pickle", fuzz_pickle},
                                                               {"file", fuzz_file},
-                                                              {"signatures", fuzz_signatures}});
+                                                              {"signatures", fuzz_signatures},
+                                                              {"stored", fuzz_stored}});
   return kTargets;
 }
 
