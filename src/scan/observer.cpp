@@ -137,9 +137,10 @@ bool Observer::continue_record(const Segment& segment) {
   const Record& record = *open.record;
   const std::string_view body = segment.body();
 
-  const bool ends = record.end.found_in(body);
+  const RecordLine& line = record_reader_->read(record, body);
+  const bool ends = line.ends;
   const bool again = !ends && segment.reading->record.entry == &record;
-  const bool belongs = ends || (again ? record.needs_end : record.body.found_in(body));
+  const bool belongs = ends || (again ? record.needs_end : line.is_of_the_body);
   if (again && belongs) {
     ++open.depth;
     // Interleaved records each have their own allowance.
@@ -149,13 +150,10 @@ bool Observer::continue_record(const Segment& segment) {
   open.strays = belongs ? 0 : open.strays + 1;
   open.last_line = segment.line;
 
-  Captures captures;
-  for (std::size_t index = 0; belongs && index < record.fields.size(); ++index) {
+  for (const auto& [index, captures] : line.fields) {
     const RecordField& field = record.fields[index];
     const std::uint64_t bit = std::uint64_t{1} << (index % 64);
-    captures.clear();
-    if (field.keep == Keep::first && (open.fields_seen & bit) != 0) continue;
-    if (!field.pattern.search(body, 0, captures) || field.unless.found_in(body)) continue;
+    if (!belongs || (field.keep == Keep::first && (open.fields_seen & bit) != 0)) continue;
     if (field.keep == Keep::all && (open.fields_seen & bit) != 0) {
       append_captures(captures, body, open.observation.fields);
     } else {

@@ -11,13 +11,15 @@
 #include <unordered_map>
 
 #include "scan/fact_keeper.h"
+#include "scan/record_reader.h"
 #include "scan/segment.h"
 
 namespace mosaic {
 
 class Observer {
  public:
-  Observer(LineReader& reader, FactKeeper& keeper) : reader_(&reader), keeper_(&keeper) {}
+  Observer(LineReader& reader, RecordReader& record_reader, FactKeeper& keeper)
+      : reader_(&reader), record_reader_(&record_reader), keeper_(&keeper) {}
 
   // While this holds, every line must be given to take(), not only those with a literal.
   [[nodiscard]] bool following() const { return !records_.empty() || !held_.empty() || !intros_.empty(); }
@@ -61,6 +63,7 @@ class Observer {
   void keep(Observation observation);
 
   LineReader* reader_;
+  RecordReader* record_reader_;
   FactKeeper* keeper_;
   std::unordered_map<Writer, OpenRecord, WriterHash> records_;
   std::unordered_map<Writer, Held, WriterHash> held_;

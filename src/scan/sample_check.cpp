@@ -26,7 +26,8 @@ class Checker {
   std::string refusal(const Record& record, const std::string& sample) {
     FileFacts facts;
     FactKeeper keeper(facts);
-    Observer observer(reader_, keeper);
+    RecordReader record_reader;
+    Observer observer(reader_, record_reader, keeper);
     LineSplitter splitter(reader_);
     LineNumber number = 0;
     for (const std::string_view line : split(sample, '\n')) {

@@ -40,7 +40,7 @@ class Scanner::Pass {
         facts_(&facts),
         keeper_(facts),
         repeats_(keeper_),
-        observer_(scanner.reader_, keeper_),
+        observer_(scanner.reader_, scanner.record_reader_, keeper_),
         splitter_(scanner.reader_),
         back_splitter_(scanner.reader_) {}
 

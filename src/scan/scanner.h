@@ -13,6 +13,7 @@
 #include "input/byte_source.h"
 #include "model/facts.h"
 #include "scan/line_reader.h"
+#include "scan/record_reader.h"
 #include "scan/step_finder.h"
 #include "scan/window.h"
 
@@ -48,6 +49,7 @@ class Scanner {
   ScanOptions options_;
   const Database* database_;
   LineReader reader_;
+  RecordReader record_reader_;
   LiteralSearch search_;
   StepFinder steps_;
   Window window_;
