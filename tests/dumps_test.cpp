@@ -184,6 +184,16 @@ TEST_CASE("nvidia-smi: a list in another host's folder is not the only known hos
   CHECK(gpus("run2/rank-0.log", "run2/nvidia-smi.txt") == std::vector{gpu_uuid(0)});
 }
 
+TEST_CASE("nvidia-smi: a list at the top of a rank's log is of that rank's host") {
+  Files files;
+  for (const int rank : {0, 1}) {
+    files[fmt::format("rank-{}.log", rank)] = fmt::format("0, {}, 00000000:19:00.0\n", gpu_uuid(rank)) +
+                                              identity_line(rank, 0, host_name(rank)) + step_lines(1, 3);
+  }
+  files["rank-1.log"] += traceback("RuntimeError: CUDA out of memory.");
+  CHECK(diagnose_files(files).verdict.gpu_uuids == std::vector{gpu_uuid(1)});
+}
+
 TEST_CASE("nvidia-smi: published samples of every form give their GPUs") {
   if (!std::filesystem::is_directory(published_samples())) {
     WARN("Skipped: there is no ../shared/formats-public.");

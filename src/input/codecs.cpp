@@ -38,9 +38,10 @@ class GzipCodec final : public Codec {
     state_.next_out = std::bit_cast<std::uint8_t*>(output.data());
     state_.avail_out = static_cast<std::uint32_t>(output.size());
     const int status = isal_inflate(&state_);
-    input.remove_prefix(input.size() - state_.avail_in);
     output = output.last(std::min<std::size_t>(state_.avail_out, output.size()));
-    if (status < 0) throw InputError("the gzip data is corrupt");
+    // After an error, the count of input that is left can be anything.
+    if (status < 0 || state_.avail_in > input.size()) throw InputError("the gzip data is corrupt");
+    input.remove_prefix(input.size() - state_.avail_in);
   }
 
   [[nodiscard]] bool complete() const override { return state_.block_state == ISAL_BLOCK_FINISH; }

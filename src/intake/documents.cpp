@@ -57,6 +57,7 @@ void read_dump(std::string_view text, Prefixes prefixes, Scanner& scanner, FileF
     }
     if (std::string heading = section_heading(lines); !heading.empty()) section = std::move(heading);
   }
+  facts.lines = lines.size();
   for (const auto read : {read_sacct_table, read_scontrol_jobs, read_boot_time, read_ras_reports}) read(lines, facts);
   Recorder recorder(scanner.vocabulary(), facts);
   for (const auto read : {read_smi_csv, read_smi_query}) read(lines, recorder, facts);

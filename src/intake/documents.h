@@ -10,6 +10,7 @@
 namespace mosaic {
 
 // For FileKind::dump. Every reader of tables and blocks sees the lines, less their stream prefixes.
+// Until the scan counts them all, `facts.lines` is how many aren't blank.
 void read_dump(std::string_view text, Prefixes prefixes, Scanner& scanner, FileFacts& facts);
 
 // A dump is scanned as a log too. This drops what that scan made of lines that a reader has taken.

@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 #include <ranges>
-#include <sstream>
 
 #include "model/text.h"
 
@@ -96,11 +95,16 @@ Stamp make_stamp(const TimeParts& parts) {
 }
 
 Stamp parse_iso_stamp(std::string_view text) {
-  if (text.size() < 19 || !is_digit(text.front())) return {};
-  std::istringstream stream{std::string(text)};
-  date::sys_seconds time;
-  if (!date::from_stream(stream, text[10] == 'T' ? "%FT%T" : "%F %T", time)) return {};
-  return {.seconds = static_cast<double>(time.time_since_epoch().count()), .form = Stamp::Form::wall};
+  // date::from_stream uses a number that it never read where the time is damaged.
+  std::string shape;
+  take_shape(text.substr(0, 19), shape);
+  if (shape != "0000-00-00T00:00:00" && shape != "0000-00-00 00:00:00") return {};
+  return make_stamp({.year = text.substr(0, 4),
+                     .month = text.substr(5, 2),
+                     .day = text.substr(8, 2),
+                     .hour = text.substr(11, 2),
+                     .minute = text.substr(14, 2),
+                     .second = text.substr(17, 2)});
 }
 
 std::string describe_duration(double seconds) {

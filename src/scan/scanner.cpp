@@ -38,6 +38,7 @@ class Scanner::Pass {
         source_(&source),
         prefixes_(prefixes),
         facts_(&facts),
+        table_of_gpus_(prefixes != Prefixes::all && !facts.gpus.empty() && facts.gpus.size() + 1 >= facts.lines),
         keeper_(facts),
         repeats_(keeper_),
         observer_(scanner.reader_, scanner.record_reader_, keeper_),
@@ -106,15 +107,9 @@ class Scanner::Pass {
     skip_to(end);
   }
 
-  // In a file that starts with a table of GPUs, the dump's reader has taken each row already.
-  [[nodiscard]] bool is_row_of_gpu(LineNumber line) const {
-    return prefixes_ != Prefixes::all && line > 0 && line <= facts_->gpus.size() && facts_->gpus[line - 1].line == line;
-  }
-
   [[nodiscard]] bool is_listed_gpu(const LiteralHit& hit) const {
     const std::vector<Signature>& signatures = scanner_->database_->entries().signatures;
-    return is_row_of_gpu(line_) && !ahead_ && hit.id < signatures.size() &&
-           signatures[hit.id].meaning.kind == Kind::gpu;
+    return table_of_gpus_ && !ahead_ && hit.id < signatures.size() && signatures[hit.id].meaning.kind == Kind::gpu;
   }
 
   void take_on_help() {
@@ -281,7 +276,7 @@ class Scanner::Pass {
     facts_->kernel_log = std::ranges::any_of(facts_->observations, [](const Observation& observation) {
       return observation.meaning->speaker == Speaker::kernel;
     });
-    const bool in_doubt = facts_->observations.empty() && !is_row_of_gpu(line_ - 1);
+    const bool in_doubt = facts_->observations.empty() && !table_of_gpus_;
     const Segment* last = facts_->kernel_log || in_doubt ? line_before(cursor_) : nullptr;
     if (last == nullptr) return;
     facts_->last_time = last->time();
@@ -292,6 +287,8 @@ class Scanner::Pass {
   ByteSource* source_;
   Prefixes prefixes_;
   FileFacts* facts_;
+  // The dump's reader has found a GPU on every line but a header, so only a fault is left to find.
+  bool table_of_gpus_;
   FactKeeper keeper_;
   Repeats repeats_;
   Observer observer_;
