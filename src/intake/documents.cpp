@@ -44,6 +44,7 @@ void read_dump(std::string_view text, Prefixes prefixes, Scanner& scanner, FileF
     if (trim(raw).empty()) continue;
     DumpLine& line =
         lines.emplace_back(DumpLine{.number = one_line ? 1 : number, .host = section, .text = strip_escapes(raw)});
+    std::erase(line.text, '\0');
     // A web page or a chat keeps a table's alignment with no-break spaces.
     for (std::size_t at = line.text.find("\u00a0"); at != std::string::npos; at = line.text.find("\u00a0", at))
       line.text.replace(at, 2, " ");

@@ -109,7 +109,8 @@ class Scanner::Pass {
 
   [[nodiscard]] bool is_listed_gpu(const LiteralHit& hit) const {
     const std::vector<Signature>& signatures = scanner_->database_->entries().signatures;
-    return table_of_gpus_ && !ahead_ && hit.id < signatures.size() && signatures[hit.id].meaning.kind == Kind::gpu;
+    return table_of_gpus_ && !ahead_ && hit.id < signatures.size() && signatures[hit.id].meaning.kind == Kind::gpu &&
+           std::ranges::binary_search(facts_->gpus, line_, {}, &GpuSighting::line);
   }
 
   void take_on_help() {
