@@ -43,8 +43,7 @@ HostId Hosts::survivor(HostId host) const {
 
 void Hosts::give_address(std::string_view address, HostId host) {
   const auto [entry, added] = owners_.try_emplace(std::string(short_host(address)), host);
-  if (!added && entry->second == host) return;
-  if (!added) entry->second = kUnknown;
+  if (entry->second != host) entry->second = kUnknown;
   last_spelling_.clear();
 }
 

@@ -60,15 +60,11 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
   for (auto begin = claims.begin(); begin != claims.end();) {
     const FileFacts* file = begin->place.file;
     const auto end = std::find_if(begin, claims.end(), [&](const Claim& claim) { return claim.place.file != file; });
-    int stated = kUnknown;
-    bool disputed = false;
+    Agreement stated;
     bool introduced = false;
     bool shared = false;
     for (const Claim& claim : std::span(begin, end)) {
-      if (claim.own() && claim.rank != kUnknown) {
-        disputed = disputed || (stated != kUnknown && stated != claim.rank);
-        stated = claim.rank;
-      }
+      if (claim.own()) stated.state(0, claim.rank);
       introduced = introduced || (claim.own() && claim.rank != kUnknown && claim.seen != nullptr &&
                                   claim.seen->meaning->role == Role::identity);
       shared = shared || claim.speaker == Speaker::launcher || claim.speaker == Speaker::scheduler ||
@@ -77,9 +73,9 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
     const int named = file->path.index(Field::rank);
     const bool whole_file = named != kUnknown || file->path.has(Field::local_rank) ||
                             (introduced && !shared && file->path.index(Field::job) == kUnknown);
-    const int rank = stated == kUnknown ? named : stated;
+    const int rank = stated.get(0) == kUnknown ? named : stated.get(0);
     for (Claim& claim : std::span(begin, end)) {
-      if (!whole_file || disputed || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
+      if (!whole_file || stated.disputed(0) || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
       claim.rank = rank;
       claim.rank_basis = Basis::path;
     }

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
-#include <utility>
 
 #include "input/progress.h"
 
@@ -25,8 +24,7 @@ class FileSource final : public ByteSource {
   }
   ~FileSource() override {
     if (struct stat status{}; progress_ != nullptr && !ended_ && ::fstat(descriptor_, &status) == 0)
-      untold_ += std::max(static_cast<std::uint64_t>(status.st_size), counted_) - counted_;
-    tell();
+      progress_->done += std::max(static_cast<std::uint64_t>(status.st_size), counted_) - counted_;
     ::close(descriptor_);
   }
 
@@ -42,21 +40,13 @@ class FileSource final : public ByteSource {
   std::size_t note(std::size_t count) {
     ended_ = count == 0;
     counted_ += count;
-    untold_ += count;
-    // All threads share the counter, so a small file adds to it once.
-    constexpr std::uint64_t kWorthTelling = std::uint64_t{128} << 10U;
-    if (untold_ >= kWorthTelling) tell();
+    if (progress_ != nullptr) progress_->done += count;
     return count;
-  }
-
-  void tell() {
-    if (progress_ != nullptr) progress_->done += std::exchange(untold_, 0);
   }
 
   int descriptor_;
   Progress* progress_;
   std::uint64_t counted_ = 0;
-  std::uint64_t untold_ = 0;
   bool ended_ = false;
 };
 

@@ -10,19 +10,15 @@
 namespace mosaic {
 
 // Each thread, this one among them, calls `work(next)` once. `next()` gives an item that no other thread has had, or
-// null at the end, or soon after a thread has thrown.
+// null at the end, or once a thread has thrown.
 template <typename Item, typename Work>
 void share_out(std::span<Item> items, std::size_t threads, Work work) {
   std::atomic<std::size_t> turn = 0;
-  // Neighbours share folders and cache lines, so among thousands of items a thread takes several in a row.
-  const std::size_t in_a_row = std::clamp<std::size_t>(items.size() / threads / 256, 1, 32);
   const auto run = [&] {
-    std::size_t index = 0;
-    std::size_t end = 0;
     try {
       work([&]() -> Item* {
-        if (index == end) end = (index = turn.fetch_add(in_a_row)) + in_a_row;
-        return index < items.size() ? &items[index++] : nullptr;
+        const std::size_t index = turn++;
+        return index < items.size() ? &items[index] : nullptr;
       });
     } catch (...) {
       turn = items.size();
