@@ -72,18 +72,22 @@ std::unique_ptr<ByteSource> open_file(const std::string& path, Progress* progres
 
 std::unique_ptr<ByteSource> open_text(std::string_view text) { return std::make_unique<TextSource>(text); }
 
+std::size_t PeekableSource::read_ahead(std::span<char> into) {
+  std::size_t count = 0;
+  try {
+    count = source_->read(into);
+  } catch (const InputError& error) {
+    damage_ = error.what();
+  }
+  ended_ = count == 0;
+  return count;
+}
+
 std::string_view PeekableSource::peek(std::size_t size) {
   std::size_t filled = head_.size();
   while (filled < size && !ended_) {
     if (filled == head_.size()) head_.resize(std::max(kSniffedBytes, std::min(size, 4 * filled)));
-    try {
-      const std::size_t count = source_->read(std::span(head_).subspan(filled));
-      filled += count;
-      ended_ = count == 0;
-    } catch (const InputError& error) {
-      damage_ = error.what();
-      ended_ = true;
-    }
+    filled += read_ahead(std::span(head_).subspan(filled));
   }
   head_.resize(filled);
   return std::string_view(head_).substr(0, size);
@@ -93,7 +97,8 @@ std::size_t PeekableSource::read(std::span<char> into) {
   if (handed_over_ < head_.size()) {
     const std::size_t count = head_.copy(into.data(), into.size(), handed_over_);
     handed_over_ += count;
-    return count;
+    // With what follows, so that a small log is one block to search and not two.
+    return ended_ || count == into.size() ? count : count + read_ahead(into.subspan(count));
   }
   if (!damage_.empty()) throw InputError(damage_);
   return ended_ ? 0 : source_->read(into);

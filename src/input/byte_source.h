@@ -53,6 +53,9 @@ class PeekableSource final : public ByteSource {
   [[nodiscard]] bool damaged() const { return !damage_.empty(); }
 
  private:
+  // Keeps any damage for later.
+  std::size_t read_ahead(std::span<char> into);
+
   std::unique_ptr<ByteSource> source_;
   std::string head_;
   std::size_t handed_over_ = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "input/codecs.h"
+#include "model/count_bytes.h"
 #include "model/text.h"
 
 namespace mosaic {
@@ -115,9 +116,9 @@ bool is_binary(std::string_view head) {
     return true;
   // NULs alone prove nothing: a crashed NFS client leaves runs of them in ordinary logs.
   head = head.substr(0, 1024);
-  std::uint16_t controls = 0;
-  for (const char c : head) controls += static_cast<int>(c > 0 && c < '\a') + static_cast<int>(c > '\r' && c < '\x1b');
-  return controls > 2 && controls * std::ptrdiff_t{50} > std::ssize(head) - std::ranges::count(head, '\0');
+  const auto is_control = [](char c) { return (c > 0 && c < '\a') || (c > '\r' && c < '\x1b'); };
+  const auto controls = static_cast<std::ptrdiff_t>(count_bytes(head, is_control));
+  return controls > 2 && controls * 50 > std::ssize(head) - std::ranges::count(head, '\0');
 }
 
 }  // namespace mosaic

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/count_bytes.h"
+
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define MOSAIC_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
@@ -106,15 +108,7 @@ std::optional<double> parse_leading_real(std::string_view text) {
 }
 
 MOSAIC_WIDE_VECTORS std::size_t count_newlines(std::string_view text) {
-  // Summing in a byte lets the compiler count a whole vector of bytes at a time.
-  constexpr std::size_t kRun = 224;
-  std::size_t total = 0;
-  for (; text.size() >= kRun; text.remove_prefix(kRun)) {
-    std::uint8_t count = 0;
-    for (std::size_t at = 0; at < kRun; ++at) count += text[at] == '\n' ? 1 : 0;
-    total += count;
-  }
-  return total + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  return count_bytes(text, [](char c) { return c == '\n'; });
 }
 
 MOSAIC_WIDE_VECTORS void take_shape(std::string_view text, std::string& shape) {

@@ -69,6 +69,7 @@ std::uint32_t FactKeeper::intern(const Writer& writer) {
   std::vector<Writer>& writers = facts_->writers;
   if (writers.size() <= kFew) {
     const auto id = static_cast<std::uint32_t>(std::ranges::find(writers, writer) - writers.begin());
+    writers.reserve(kFew - 1);
     if (id == writers.size() && id < kFew) writers.push_back(writer);
     if (id < kFew) return id;
     for (std::uint32_t known = 0; known < kFew; ++known) writer_ids_.emplace(writers[known], known);
@@ -104,7 +105,7 @@ bool FactKeeper::folded_into(Series& series, const Observation& observation) {
   return false;
 }
 
-void FactKeeper::add(Observation observation) {
+void FactKeeper::add(Observation&& observation) {
   const Meaning& meaning = *observation.meaning;
   Series& series = series_[{observation.writer, &meaning}];
   if (folded_into(series, observation)) return;

@@ -25,7 +25,7 @@ class FactKeeper {
 
   // A burst is what one writer prints with no work done in between. Repeats within it are counted. Of many bursts of
   // one signature, the first few and the latest are kept.
-  void add(Observation observation);
+  void add(Observation&& observation);
   // In the file's order. Old steps are thinned.
   void add(Step step);
 

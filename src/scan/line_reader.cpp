@@ -4,6 +4,7 @@
 
 #include "model/lists.h"
 #include "model/text.h"
+#include "scan/step_values.h"
 
 namespace mosaic {
 namespace {
@@ -12,13 +13,8 @@ constexpr std::size_t kLongestRemembered = 2048;
 constexpr std::size_t kMostRememberedBytes = std::size_t{4} << 20U;
 constexpr std::size_t kBytesPerReading = 512;
 
-Pattern any_doubtful_prefix(std::span<const Prefix> prefixes) {
-  std::string source;
-  for (const Prefix& prefix : prefixes) {
-    if (prefix.needs_many)
-      source.append(source.empty() ? "^(?:(?:" : "|(?:").append(prefix.pattern.source()).append(")");
-  }
-  return source.empty() ? Pattern() : Pattern(source + ")");
+bool has_no_digit(std::span<const std::string> words) {
+  return std::ranges::none_of(words, [](const std::string& word) { return std::ranges::any_of(word, is_digit); });
 }
 
 }  // namespace
@@ -26,10 +22,10 @@ Pattern any_doubtful_prefix(std::span<const Prefix> prefixes) {
 LineReader::LineReader(const Database& database)
     : database_(&database),
       literals_(database.line_index()),
-      any_doubtful_prefix_(any_doubtful_prefix(database.entries().prefixes)),
-      prefixes_digit_blind_(std::ranges::all_of(database.entries().prefixes, [](const Prefix& prefix) {
-        return prefix.pattern.digit_blind() && prefix.unless.digit_blind();
-      })) {}
+      poll_(database),
+      prefixes_digit_blind_(std::ranges::all_of(database.entries().prefixes, &Prefix::digit_blind)),
+      value_words_digit_blind_(has_no_digit(database.entries().vocabulary.loss_words) &&
+                               has_no_digit(database.entries().vocabulary.data_time_words)) {}
 
 const std::shared_ptr<const Reading>* LineReader::look_up(std::string_view line, Prefixes prefixes) {
   if (line.size() > kLongestRemembered) return nullptr;
@@ -136,26 +132,10 @@ void LineReader::classify(std::string_view line, Reading& reading) {
       attempt(signature, line, reading, signature.meaning.kind == Kind::step ? reading.step : reading.signature);
     }
   }
-}
-
-Prefixes LineReader::prefixes_for(std::string_view head) {
-  constexpr std::size_t kSamples = 12;
-  constexpr std::size_t kLeadBytes = 96;
-  std::size_t sampled = 0;
-  std::size_t prefixed = 0;
-  for (std::size_t at = 0; at < head.size() && (prefixed > 0 || sampled * 3 <= kSamples * 2); ++sampled) {
-    at = std::min(head.find_first_not_of("\r\n", at), head.size());
-    const std::string_view lead = head.substr(at, kLeadBytes);
-    candidates_.clear();
-    if (any_doubtful_prefix_.found_in(lead)) database_->prefix_set().match_start(lead, candidates_);
-    const bool has_prefix = std::ranges::any_of(candidates_, [&](int index) {
-      const Prefix& prefix = database_->entries().prefixes[static_cast<std::size_t>(index)];
-      return prefix.needs_many && !prefix.unless.found_in(lead);
-    });
-    prefixed += has_prefix ? 1 : 0;
-    at = std::min(head.find('\n', at + (head.size() / kSamples)), head.size()) + 1;
-  }
-  return prefixed > 0 && prefixed * 3 >= sampled ? Prefixes::all : Prefixes::certain;
+  if (!reading.step) return;
+  digit_blind_ = digit_blind_ && value_words_digit_blind_;
+  reading.loss = find_value(line.substr(reading.body.begin), entries.vocabulary.loss_words);
+  reading.data_time = find_value(line.substr(reading.body.begin), entries.vocabulary.data_time_words);
 }
 
 }  // namespace mosaic

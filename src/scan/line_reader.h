@@ -7,10 +7,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/hash.h"
+#include "scan/prefix_poll.h"
 #include "signatures/database.h"
 
 namespace mosaic {
@@ -36,13 +38,9 @@ struct Reading {
   Match<Signature> signature;
   Match<Signature> step;
   Match<Record> record;
-};
-
-enum class Prefixes : std::uint8_t {
-  none,
-  // Leaves out those that need many lines to be believed.
-  certain,
-  all,
+  // Where in a step's message these numbers start.
+  std::optional<std::size_t> loss;
+  std::optional<std::size_t> data_time;
 };
 
 // One for each thread.
@@ -57,7 +55,7 @@ class LineReader {
   const Reading* recall(std::string_view line, Prefixes prefixes);
 
   // Which prefixes to believe in a file that starts with `head`.
-  Prefixes prefixes_for(std::string_view head);
+  Prefixes prefixes_for(std::string_view head) { return poll_.take(head); }
 
  private:
   // Leaves the line's shape in shape_.
@@ -70,9 +68,9 @@ class LineReader {
 
   const Database* database_;
   LiteralSearch literals_;
-  // A quick test for the prefixes that need many lines to be believed.
-  Pattern any_doubtful_prefix_;
+  PrefixPoll poll_;
   bool prefixes_digit_blind_ = true;
+  bool value_words_digit_blind_ = true;
   bool digit_blind_ = true;
   std::vector<int> candidates_;
 

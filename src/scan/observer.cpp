@@ -190,7 +190,7 @@ void Observer::close(const Writer& stream, const OpenRecord& open, bool ended) {
   }
 }
 
-void Observer::pass_on(const Writer& stream, const Trigger& trigger, Observation observation, std::string cut) {
+void Observer::pass_on(const Writer& stream, const Trigger& trigger, Observation&& observation, std::string_view cut) {
   if (trigger.introduces && observation.meaning->role == Role::cascade) {
     auto& [count, line] = harmless_[stream];
     ++count;
@@ -207,7 +207,7 @@ void Observer::pass_on(const Writer& stream, const Trigger& trigger, Observation
   last_held_rank_[without_rank(stream)] = stream.rank;
   held_.emplace(stream, Held{.observation = std::move(observation),
                              .lines_left = std::max(trigger.trail, 1),
-                             .cut = may_be_cut ? std::move(cut) : std::string()});
+                             .cut = std::string(may_be_cut ? cut : "")});
 }
 
 bool Observer::continue_held(const Segment& segment) {
@@ -251,7 +251,7 @@ void Observer::release(const Writer& stream) {
   if (held_.empty()) last_held_rank_.clear();
 }
 
-void Observer::keep(Observation observation) {
+void Observer::keep(Observation&& observation) {
   if (observation.meaning->kind == Kind::section) {
     ++sections_;
     section_ = observation.fields.text(Field::host);

@@ -58,9 +58,9 @@ class Observer {
   bool continue_record(const Segment& segment);
   bool continue_held(const Segment& segment);
   void close(const Writer& stream, const OpenRecord& open, bool ended);
-  void pass_on(const Writer& stream, const Trigger& trigger, Observation observation, std::string cut = {});
+  void pass_on(const Writer& stream, const Trigger& trigger, Observation&& observation, std::string_view cut = {});
   void release(const Writer& stream);
-  void keep(Observation observation);
+  void keep(Observation&& observation);
 
   LineReader* reader_;
   RecordReader* record_reader_;

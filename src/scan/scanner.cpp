@@ -210,8 +210,8 @@ class Scanner::Pass {
             .line = segment.line,
             .number = number == match.captures.end() ? 0 : parse_integer(number->in(segment.text)).value_or(0),
             .time = segment.time(),
-            .loss = value_after(segment.body(), scanner_->vocabulary().loss_words),
-            .data_time = value_after(segment.body(), scanner_->vocabulary().data_time_words),
+            .loss = value_at(segment.body(), segment.reading->loss),
+            .data_time = value_at(segment.body(), segment.reading->data_time),
             .text = quoted ? segment.quote() : std::string()};
   }
 

@@ -80,16 +80,15 @@ Stamp stamp_from(const Captures& captures, std::string_view text) {
   static constexpr std::array kParts{&TimeParts::year,   &TimeParts::month,    &TimeParts::day,      &TimeParts::hour,
                                      &TimeParts::minute, &TimeParts::second,   &TimeParts::fraction, &TimeParts::epoch,
                                      &TimeParts::uptime, &TimeParts::uptime_us};
+  if (std::ranges::none_of(captures, is_time, &Capture::field)) return {};
   TimeParts parts;
-  bool any = false;
   for (const Capture& capture : captures) {
     if (!is_time(capture.field)) continue;
     std::string_view& part =
         parts.*kParts.at(static_cast<std::size_t>(capture.field) - static_cast<std::size_t>(Field::year));
     if (part.empty()) part = capture.in(text);
-    any = true;
   }
-  return any ? make_stamp(parts) : Stamp{};
+  return make_stamp(parts);
 }
 
 Writer Segment::writer() const {

@@ -1,13 +1,17 @@
 // The numbers that a step's line gives by name, such as `loss 2.31` or `'data_time': 35ms`.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace mosaic {
 
-// The number after the first of `words` that has one, in seconds where it says `ms`. Not a number if none has.
-float value_after(std::string_view line, std::span<const std::string> words);
+// Where the number starts that follows the first of `words` that has one. The same in lines of one shape.
+std::optional<std::size_t> find_value(std::string_view line, std::span<const std::string> words);
+
+// In seconds where it says `ms`. Not a number if there is no place, or the value is absurd.
+float value_at(std::string_view line, std::optional<std::size_t> place);
 
 }  // namespace mosaic

@@ -156,7 +156,7 @@ std::vector<std::string> Database::slow_entries() const {
   std::ranges::for_each(entries_.signatures, check);
   std::ranges::for_each(entries_.records, check);
   for (const Prefix& prefix : entries_.prefixes) {
-    if (!prefix.pattern.digit_blind() || !prefix.unless.digit_blind())
+    if (!prefix.digit_blind())
       warnings.push_back(fmt::format("{}: '{}' slows the scan: it names a particular digit", prefix.origin, prefix.id));
   }
   return warnings;

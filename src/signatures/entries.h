@@ -77,6 +77,8 @@ struct Prefix : Entry {
   bool needs_many = false;
   // Only kernel and system logs have it.
   bool kernel = false;
+
+  [[nodiscard]] bool digit_blind() const { return pattern.digit_blind() && unless.digit_blind(); }
 };
 
 struct PathRule : Entry {

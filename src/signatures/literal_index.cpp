@@ -10,11 +10,17 @@ namespace mosaic {
 LiteralIndex::LiteralIndex(hs_database* database) : database_(database, hs_free_database) {}
 
 LiteralIndex LiteralIndex::compile(std::span<const Literal> literals) {
-  // No text holds this. Vectorscan refuses an empty set, and takes its stride from the shortest literal: three bytes
-  // make it two. At four, hundreds of literals give so many false alarms that the scan takes twice as long.
-  std::vector<const char*> texts{"\x01\x02\x03"};
-  std::vector<std::size_t> sizes{3};
-  std::vector<unsigned> ids{0};
+  std::vector<const char*> texts;
+  std::vector<std::size_t> sizes;
+  std::vector<unsigned> ids;
+  // Vectorscan refuses an empty set, and takes a large set's stride from its shortest literal: three bytes make it two.
+  // At four, hundreds of literals give so many false alarms that the scan takes twice as long. No text holds these.
+  constexpr std::size_t kLargestSmallSet = 48;
+  if (literals.empty() || literals.size() > kLargestSmallSet) {
+    texts = {"\x01\x02\x03"};
+    sizes = {3};
+    ids = {0};
+  }
   for (const Literal& literal : literals) {
     texts.push_back(literal.text.data());
     sizes.push_back(literal.text.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/count_bytes.h"
 #include "model/text.h"
 
 namespace mosaic {
@@ -11,6 +12,14 @@ namespace {
 // Gives `take` each cell, quotes and all.
 template <typename Take>
 void for_each_cell(std::string_view row, char delimiter, Take take) {
+  if (!contains(row, "\"") && !contains(row, "[")) {
+    for (std::size_t end = row.find(delimiter); end != std::string_view::npos; end = row.find(delimiter)) {
+      take(row.substr(0, end));
+      row.remove_prefix(end + 1);
+    }
+    take(row);
+    return;
+  }
   bool quoted = false;
   bool bracketed = false;
   std::size_t begin = 0;
@@ -33,7 +42,7 @@ void for_each_cell(std::string_view row, char delimiter, Take take) {
 
 std::vector<std::string> split_cells(std::string_view row, char delimiter) {
   std::vector<std::string> cells;
-  cells.reserve(static_cast<std::size_t>(std::ranges::count(row, delimiter)) + 1);
+  cells.reserve(count_bytes(row, [&](char c) { return c == delimiter; }) + 1);
   for_each_cell(row, delimiter, [&](std::string_view text) {
     std::string& cell = cells.emplace_back(trim(text));
     if (!contains(cell, "\"")) return;
