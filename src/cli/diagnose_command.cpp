@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <memory>
 
 #include "cli/bundle.h"
@@ -9,6 +8,7 @@
 #include "cli/redaction.h"
 #include "cli/subcommands.h"
 #include "excerpt/context.h"
+#include "model/share_out.h"
 #include "output/atomic_file.h"
 #include "report/formats.h"
 
@@ -117,8 +117,7 @@ int write_report(const DiagnoseArguments& arguments) {
   const std::vector<Output> outputs = plan_outputs(arguments);
   const Request request = request_for(arguments, outputs);
   const unsigned threads = request.intake.threads;
-  auto inputs = std::async(threads > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                           [&] { return find_files(request.paths, threads); });
+  auto inputs = start_aside(threads > 1, [&] { return find_files(request.paths, threads); });
   // Neither is ever freed: that would take a tenth of the time of a wide job, and the process ends next.
   static const Database& database = *new Database(arguments.reading.database());
   static Findings& findings = *new Findings(examine(request, inputs.get(), database));

@@ -6,19 +6,24 @@
 #include <vector>
 
 #include "diagnose/stories.h"
+#include "identity/gpus.h"
 #include "metrics/activity.h"
 #include "model/report.h"
 #include "order/precedence.h"
 
 namespace mosaic {
 
+struct Standings;
+
 struct Case {
   const Attempt* attempt;
   const CauseBook* book;
   const Cast* cast;
+  const GpuMap* gpus;
   const Clocks* clocks;
   const Survival* survival;
   const Stories* stories;
+  const Standings* standings;
   const Baseline* baseline;
   const Thresholds* thresholds;
   const Survey* survey;

@@ -1,5 +1,5 @@
 // Folds what the other ranks did into a few lines, and says why the loudest of them aren't to blame.
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,8 @@ std::string deed(const Event& line) {
   switch (line.meaning().kind) {
     case Kind::timeout:
       if (fields.has(Field::sequence))
-        return fmt::format("waited in vain in {} {}", fields.text(Field::operation), fields.text(Field::sequence));
+        return fmt::format(FMT_COMPILE("waited in vain in {} {}"), fields.text(Field::operation),
+                           fields.text(Field::sequence));
       return "waited in vain for a peer";
     case Kind::peer_lost:
       return "lost the connection to a peer";

@@ -122,11 +122,9 @@ void name_gpus(const Case& facts, const Hypothesis& best, Report& report) {
       report.verdict.gpu_uuids.push_back(gpu.uuid->value);
   };
   if (best.scope == Scope::rank) {
-    for (const int rank : best.ranks) add(cast.member(rank).host_id(), cast.member(rank).gpu);
+    for (const int rank : best.ranks) add(cast.member(rank).host_id(), facts.gpus->of(rank));
   }
-  const auto inventory = best.hosts.size() == 1 && best.bus && report.verdict.gpu_uuids.empty()
-                             ? cast.gpus.find(best.hosts.front())
-                             : cast.gpus.end();
+  const bool known_by_bus = best.hosts.size() == 1 && best.bus && report.verdict.gpu_uuids.empty();
   if (const Subject* measured = best.device == nullptr ? nullptr : &best.device->subject;
       measured != nullptr && report.verdict.gpu_uuids.empty() && best.scope != Scope::job) {
     Gpu gpu;
@@ -136,11 +134,11 @@ void name_gpus(const Case& facts, const Hypothesis& best, Report& report) {
     report.gpus.clear();
     add(best.device->host, gpu);
   }
-  if (inventory == cast.gpus.end()) return;
-  for (const Gpu& gpu : inventory->second) {
+  if (!known_by_bus) return;
+  for (const Gpu& gpu : facts.gpus->on(best.hosts.front())) {
     if (!gpu.bus || gpu.bus->value != best.bus) continue;
     report.gpus.clear();
-    add(inventory->first, gpu);
+    add(best.hosts.front(), gpu);
   }
 }
 

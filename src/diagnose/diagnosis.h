@@ -35,6 +35,7 @@ class NoSuchRun : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-Report diagnose(std::span<const FileFacts> files, const CauseBook& book, const Question& question);
+Report diagnose(std::span<const FileFacts> files, const CauseBook& book, const Question& question,
+                unsigned threads = 1);
 
 }  // namespace mosaic

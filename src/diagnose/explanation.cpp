@@ -108,7 +108,7 @@ void absorb(const Case& facts, Hypothesis& cause, const Hypothesis& effect) {
   const bool vague = !whole_pod && (cause.scope != Scope::rank || cause.ranks.empty());
   const bool everyones = cause.scope == Scope::job && cause.origin == Origin::fault && (cause.breadth > 1 || !borrowed);
   const bool on_other_gpus = cause.bus && !effect.ranks.empty() && std::ranges::all_of(effect.ranks, [&](int rank) {
-                               const auto& bus = facts.cast->member(rank).gpu.bus;
+                               const auto& bus = facts.gpus->of(rank).bus;
                                return bus && bus->value != *cause.bus;
                              });
   if (vague && !host_is_broken && !everyones && !on_other_gpus && effect.strength >= Strength::likely &&

@@ -51,7 +51,8 @@ class Judge {
       before = &beat;
     }
     for (const Event& event : facts.cast->events) {
-      if (event.output && (event.by_rank() || event.by_launcher())) include(event.who, event.time, false);
+      if (event.output && event.time.known() && (event.by_rank() || event.by_launcher()))
+        include(event.who, event.time, false);
       if (event.meaning().speaker == Speaker::kernel && event.fields().has(Field::job))
         jobs_[{event.file, event.who.pid}] = event.fields().text(Field::job);
     }
@@ -129,7 +130,7 @@ class Judge {
     std::vector<int> on_gpu;
     bool all_placed = !cast.ranks_on(event.who.host).empty();
     for (const int rank : cast.ranks_on(event.who.host)) {
-      const auto& bus = cast.member(rank).gpu.bus;
+      const auto& bus = facts_->gpus->of(rank).bus;
       all_placed = all_placed && bus.has_value();
       if (bus && bus->value == hypothesis.bus) on_gpu.push_back(rank);
     }

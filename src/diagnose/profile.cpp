@@ -108,9 +108,7 @@ Profile take_profile(const Case& facts, const Report& report) {
   std::set<std::string> hosts(report.verdict.hosts.begin(), report.verdict.hosts.end());
   for (const auto& [host, ranks] : cast.job_hosts) {
     hosts.insert(cast.hosts.name(host));
-    const auto inventory = cast.gpus.find(host);
-    if (inventory == cast.gpus.end()) continue;
-    for (const Gpu& gpu : inventory->second) {
+    for (const Gpu& gpu : facts.gpus->on(host)) {
       if (gpu.uuid) profile.gpu_hosts[gpu.uuid->value] = cast.hosts.name(host);
     }
   }

@@ -146,9 +146,9 @@ Finding find_straggler(const Case& facts, const Standings& standings) {
       ends.emplace_back(time->seconds + (facts.stories->of(rank).timeout == nullptr ? -time->error : time->error),
                         rank);
   }
-  std::ranges::sort(ends, std::greater());
-  if (ends.size() < 2 || facts.stories->of(ends[0].second).timeout != nullptr ||
-      ends[0].first - ends[1].first < patience / 2)
+  if (ends.size() < 2) return std::nullopt;
+  std::ranges::partial_sort(ends, ends.begin() + 2, std::greater());
+  if (facts.stories->of(ends[0].second).timeout != nullptr || ends[0].first - ends[1].first < patience / 2)
     return std::nullopt;
   Hypothesis hypothesis = awaited(facts, standings, {ends[0].second}, Strength::likely,
                                   fmt::format("It was still making steps {} after its peers had stopped to wait.",

@@ -43,17 +43,17 @@ void read_counters(const Story& story, Standing& standing) {
 
 // Tracebacks bear no rank before torch 2.3. But a process dies of one, so where a channel holds as many as it has ranks
 // that could have printed them, each of those did.
-void share_out_timeouts(const Case& facts, Standings& standings) {
+void share_out_timeouts(const Cast& cast, const Stories& stories, Standings& standings) {
   std::map<int, std::uint64_t> timeouts;
-  for (const Event* line : facts.stories->nameless_cascade) {
+  for (const Event* line : stories.nameless_cascade) {
     if (line->meaning().kind == Kind::timeout && line->fields().has(Field::top_level) && !line->seen->reprinted)
       timeouts[line->who.channel] += line->seen->count;
   }
   if (timeouts.empty()) return;
   std::map<int, std::vector<int>> printers;
-  for (int rank = 0; rank < facts.cast->world_size(); ++rank) {
-    const Event* own = facts.stories->of(rank).victim();
-    if (own == nullptr || own->seen->reprinted) printers[facts.cast->member(rank).channel].push_back(rank);
+  for (int rank = 0; rank < cast.world_size(); ++rank) {
+    const Event* own = stories.of(rank).victim();
+    if (own == nullptr || own->seen->reprinted) printers[cast.member(rank).channel].push_back(rank);
   }
   // A rank that was never heard could be in any channel.
   if (printers.contains(kUnknown)) return;
@@ -65,19 +65,19 @@ void share_out_timeouts(const Case& facts, Standings& standings) {
 
 }  // namespace
 
-Standings take_standings(const Case& facts) {
-  Standings standings{.ranks = std::vector<Standing>(facts.cast->members.size())};
+Standings take_standings(const Attempt& attempt, const Cast& cast, const Stories& stories) {
+  Standings standings{.ranks = std::vector<Standing>(cast.members.size())};
   std::set<int> noisy;
-  for (const Event* line : facts.stories->nameless_cascade) {
+  for (const Event* line : stories.nameless_cascade) {
     const Kind kind = line->meaning().kind;
     if (kind != Kind::timeout && kind != Kind::peer_lost) continue;
     standings.victims.push_back(line);
     noisy.insert(line->who.channel);
   }
-  share_out_timeouts(facts, standings);
+  share_out_timeouts(cast, stories, standings);
   bool default_group_stuck = false;
-  for (int rank = 0; rank < facts.cast->world_size(); ++rank) {
-    const Story& story = facts.stories->of(rank);
+  for (int rank = 0; rank < cast.world_size(); ++rank) {
+    const Story& story = stories.of(rank);
     Standing& standing = standings.ranks[static_cast<std::size_t>(rank)];
     standing.line = story.victim();
     standing.waiting = standing.line != nullptr;
@@ -90,21 +90,20 @@ Standings take_standings(const Case& facts) {
   standings.timed_out =
       std::ranges::any_of(standings.victims, [](const Event* line) { return line->meaning().kind == Kind::timeout; });
 
-  for (const Slice& slice : facts.attempt->slices) {
+  for (const Slice& slice : attempt.slices) {
     if (slice.file->flight)
       standings.ranks.at(static_cast<std::size_t>(slice.file->flight->rank)).dump_file = slice.file;
   }
-  for (int rank = 0; rank < facts.cast->world_size(); ++rank) {
+  for (int rank = 0; rank < cast.world_size(); ++rank) {
     Standing& standing = standings.ranks[static_cast<std::size_t>(rank)];
-    const Story& story = facts.stories->of(rank);
+    const Story& story = stories.of(rank);
     // Nothing pending in the default group says nothing about the group that timed out.
     standing.idle = standing.idle && default_group_stuck;
     const FlightDump* dump = standing.dump_file == nullptr ? nullptr : standing.dump_file->flight.get();
     if (dump != nullptr && dump->completion_reliable && dump->pending) standing.waiting = true;
     // It gave up by itself, so one of the lines with no rank is its own, or a rank filter has hidden that line.
     const bool gave_up = story.exit != nullptr && story.exit->meaning().kind == Kind::failed && story.faults.empty();
-    if (gave_up &&
-        (noisy.contains(story.exit->who.channel) || (standings.timed_out && !facts.cast->member(rank).heard)))
+    if (gave_up && (noisy.contains(story.exit->who.channel) || (standings.timed_out && !cast.member(rank).heard)))
       standing.waiting = true;
     standing.waiting = standing.waiting || standing.timed_out_namelessly;
     if (!standing.waiting) standings.quiet.push_back(rank);

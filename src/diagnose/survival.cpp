@@ -28,6 +28,7 @@ Survival::Survival(const Cast& cast, const Clocks& clocks)
   }
   for (const Event& event : cast.events) {
     const Meaning& meaning = event.meaning();
+    if (meaning.kind == Kind::link) continue;
     const bool ending = meaning.kind == Kind::finished || meaning.kind == Kind::timeout ||
                         (event.fields().has(Field::top_level) && meaning.kind != Kind::stack);
     if (meaning.kind == Kind::ready && event.who.rank != kUnknown) {

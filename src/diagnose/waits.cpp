@@ -56,7 +56,7 @@ void look_for_the_reason(const Case& facts, const Standings& standings, Hypothes
 }  // namespace
 
 void suspect_the_awaited(const Case& facts, Board& board) {
-  const Standings standings = take_standings(facts);
+  const Standings& standings = *facts.standings;
   if (Finding finding = find_nobodys_fault(facts, standings)) board.open.push_back(std::move(*finding));
   for (const auto find :
        {find_mismatch, find_in_dumps, find_in_ras_reports, find_named_ranks, find_odd_stack, find_odd_collective,

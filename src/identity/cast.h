@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "identity/hosts.h"
@@ -66,19 +67,12 @@ struct Aside {
   Who who;
 };
 
-struct Gpu {
-  std::optional<Link<int>> index;
-  std::optional<Link<BusId>> bus;
-  std::optional<Link<std::string>> uuid;
-  std::string serial;
-  std::string driver;
-};
-
 struct Member {
   std::optional<Link<HostId>> host;
   std::optional<Link<int>> local_rank;
   std::optional<Link<int>> pid;
-  Gpu gpu;
+  // Only NCCL's profiler states this. identity/gpus.h works out the rest.
+  std::optional<Link<std::string_view>> gpu_uuid;
   // A line of its own is in the input; or its own file is, even if empty.
   bool heard = false;
   bool has_file = false;
@@ -119,7 +113,6 @@ struct Cast {
   std::vector<Channel> channels;
   // The hosts that the job ran on, with the ranks known to be on each.
   std::map<HostId, std::vector<int>> job_hosts;
-  std::map<HostId, std::vector<Gpu>> gpus;
   std::vector<JobPod> pods;
   // Hosts whose kernel log is in the input.
   std::vector<HostId> kernel_logs;
@@ -138,7 +131,5 @@ struct Cast {
     return found == job_hosts.end() ? std::span<const int>() : std::span<const int>(found->second);
   }
 };
-
-Cast identify(const Attempt& attempt);
 
 }  // namespace mosaic

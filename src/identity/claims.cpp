@@ -13,6 +13,8 @@ bool names_a_process(const Fields& fields) {
   return fields.present().has_any_up_to(Field::comm_size) || fields.has(Field::visible);
 }
 
+Field list_of_numbers(const Fields& fields) { return fields.has(Field::tasks) ? Field::tasks : Field::ranks; }
+
 // A label may be an address, an ssh alias or a container's name. The processes behind it say the host's.
 void gather_aliases(const Attempt& attempt, Hosts& hosts) {
   const auto alias = [&](std::string_view label, std::string_view name) {
@@ -33,72 +35,53 @@ void gather_aliases(const Attempt& attempt, Hosts& hosts) {
   }
 }
 
-// Hosts come first, so that a path can be searched for any of them and an address finds its owner.
-void gather_hosts(const Attempt& attempt, Hosts& hosts) {
-  gather_aliases(attempt, hosts);
-  for (const Slice& slice : attempt.slices) {
-    for (const Writer& writer : slice.file->writers) {
-      hosts.intern(writer.label);
-      hosts.intern(writer.host);
-    }
-    for (const Observation& seen : slice.observations) {
-      hosts.intern(seen.fields.text(Field::host));
-      if (!seen.fields.has(Field::hosts)) continue;
-      for (const std::string& host : expand_hosts(seen.fields.text(Field::hosts))) hosts.intern(host);
-    }
-    for (const GpuSighting& gpu : slice.file->gpus) hosts.intern(gpu.host);
-    for (const Pod& pod : slice.file->pods) {
-      hosts.intern(pod.name);
-      hosts.intern(pod.node);
-    }
-    for (const Series& series : slice.file->telemetry.series) {
-      if (series.quantity != Quantity::up)
-        hosts.intern(series.subject.host.empty() ? series.subject.instance : series.subject.host);
-    }
+// The hosts that a file names in its messages and dumps.
+void gather_hosts(const Slice& slice, Hosts& hosts) {
+  for (const Observation& seen : slice.observations) {
+    if (seen.fields.has(Field::host)) hosts.intern(seen.fields.text(Field::host));
+    if (!seen.fields.has(Field::hosts)) continue;
+    for (const std::string& host : expand_hosts(seen.fields.text(Field::hosts))) hosts.intern(host);
   }
-  for (const SlurmLine& line : attempt.slurm) {
-    for (const std::string& host : line.record->hosts) hosts.intern(host);
+  for (const GpuSighting& gpu : slice.file->gpus) hosts.intern(gpu.host);
+  for (const Pod& pod : slice.file->pods) {
+    hosts.intern(pod.name);
+    hosts.intern(pod.node);
+  }
+  for (const Series& series : slice.file->telemetry.series) {
+    if (series.quantity != Quantity::up)
+      hosts.intern(series.subject.host.empty() ? series.subject.instance : series.subject.host);
   }
 }
 
 class Gatherer {
  public:
-  Gatherer(const Attempt& attempt, Cast& cast) : attempt_(&attempt), cast_(&cast) {
-    std::size_t events = 0;
-    std::size_t beats = 0;
-    std::size_t writers = 0;
-    for (const Slice& slice : attempt.slices) {
-      events += slice.observations.size();
-      beats += slice.steps.size();
-      writers += slice.file->writers.size();
-    }
-    cast.events.reserve(events);
-    cast.beats.reserve(beats);
-    claims_.reserve(events + writers + attempt.slices.size());
+  Gatherer(const Attempt& attempt, Cast& cast) : cast_(&cast) {
+    std::size_t claims = attempt.slices.size();
+    for (const Slice& slice : attempt.slices) claims += slice.observations.size() + slice.file->writers.size();
+    claims_.all.reserve(claims);
+    cast.channels.reserve(attempt.slices.size());
   }
 
   void add(const Slice& slice) {
     slice_ = &slice;
     file_channel_ = kUnknown;
-    writer_claims_.assign(slice.file->writers.size(), kUnknown);
+    authors_.clear();
+    for (const Writer& writer : slice.file->writers) {
+      authors_.push_back(
+          {.writer = &writer, .label = cast_->hosts.intern(writer.label), .host = cast_->hosts.intern(writer.host)});
+    }
+    gather_hosts(slice, cast_->hosts);
     // With --role=rank on any node but the first, a lone [rankN] is the local rank.
     prefixes_are_local_ = std::ranges::any_of(
         slice.file->writers, [](const Writer& writer) { return writer.doubled && writer.rank != writer.local_rank; });
-    if (slice.file->writers.empty() && slice.output && !slice.file->flight) claims_.push_back(claim_of({}, 0));
+    if (const Writer nobody; authors_.empty() && slice.output && !slice.file->flight)
+      keep(claim_of({.writer = &nobody}, 0));
     for (const Observation& seen : slice.observations) add(seen);
-    for (const Remark& remark : slice.remarks) {
-      cast_->asides.push_back(
-          {.remark = &remark, .file = slice.file, .who = {.channel = writer_claim(remark.writer, remark.line)}});
-    }
-    for (const Step& step : slice.steps) {
-      cast_->beats.push_back({.step = &step,
-                              .file = slice.file,
-                              .who = {.channel = writer_claim(step.writer, step.line)},
-                              .time = step.time.dated_near(attempt_->reference_time)});
-    }
+    for (const Remark& remark : slice.remarks) claims_.of_asides.push_back(writer_claim(remark.writer, remark.line));
+    for (const Step& step : slice.steps) claims_.of_beats.push_back(writer_claim(step.writer, step.line));
   }
 
-  std::vector<Claim> finish() {
+  Claims finish() {
     for (const auto& [channel, signs] : launcher_signs_) {
       int& launchers = cast_->channels[static_cast<std::size_t>(channel)].launchers;
       launchers = std::max(1, static_cast<int>(signs.pids.size()));
@@ -108,6 +91,14 @@ class Gatherer {
   }
 
  private:
+  // One of the file's writers, with its hosts looked up.
+  struct Author {
+    const Writer* writer = nullptr;
+    HostId label = kUnknown;
+    HostId host = kUnknown;
+    // What its prefixes say alone, once a line has needed it.
+    int claim = kUnknown;
+  };
   struct LauncherSigns {
     std::set<int> pids;
     std::map<const Meaning*, int> once_each;
@@ -125,16 +116,17 @@ class Gatherer {
     return entry->second;
   }
 
-  int channel_of(const Writer& writer, int task) {
-    if (task != kUnknown) return shared_channel(by_task_, task, cast_->hosts.find(writer.label), true);
-    if (!writer.label.empty()) return shared_channel(by_label_, writer.label, cast_->hosts.find(writer.label), true);
+  int channel_of(const Author& author, int task) {
+    if (task != kUnknown) return shared_channel(by_task_, task, author.label, true);
+    if (!author.writer->label.empty()) return shared_channel(by_label_, author.writer->label, author.label, true);
     const Fields& path = slice_->file->path;
     if (path.has(Field::attempt)) return shared_channel(by_run_, path.text(Field::run), kUnknown, false);
     if (file_channel_ == kUnknown) file_channel_ = new_channel(kUnknown, false);
     return file_channel_;
   }
 
-  Claim claim_of(const Writer& writer, LineNumber line) {
+  Claim claim_of(const Author& author, LineNumber line) {
+    const Writer& writer = *author.writer;
     const Fields& path = slice_->file->path;
     Claim claim{.place = {.file = slice_->file, .line = line},
                 .speaker = writer.launcher_pid == kUnknown ? Speaker::rank : Speaker::launcher,
@@ -144,35 +136,27 @@ class Gatherer {
                 .local_rank = writer.local_rank == kUnknown ? path.index(Field::local_rank) : writer.local_rank,
                 .pid = writer.pid,
                 .device = writer.device,
-                .host = cast_->hosts.find(writer.host)};
-    claim.channel = channel_of(writer, claim.task);
+                .host = author.host};
+    claim.channel = channel_of(author, claim.task);
     if (prefixes_are_local_ && writer.local_rank == kUnknown) claim.local_rank = std::exchange(claim.rank, kUnknown);
     if (writer.launcher_pid != kUnknown) launcher_signs_[claim.channel].pids.insert(writer.launcher_pid);
     return claim;
   }
 
   int keep(const Claim& claim) {
-    claims_.push_back(claim);
-    return static_cast<int>(claims_.size()) - 1;
+    claims_.all.push_back(claim);
+    return static_cast<int>(claims_.all.size()) - 1;
   }
 
   int writer_claim(std::uint32_t writer, LineNumber line) {
-    int& index = writer_claims_[writer];
-    if (index == kUnknown) index = keep(claim_of(slice_->file->writers[writer], line));
-    return index;
+    Author& author = authors_[writer];
+    if (author.claim == kUnknown) author.claim = keep(claim_of(author, line));
+    return author.claim;
   }
 
   void add(const Observation& seen) {
-    Event event{.seen = &seen,
-                .known_meaning = seen.meaning,
-                .file = slice_->file,
-                .time = seen.time.dated_near(attempt_->reference_time),
-                .output = slice_->output};
-    const bool own = event.by_rank() && !seen.reprinted;
-    const auto add_event = [&](int claim) {
-      event.who.channel = claim;
-      cast_->events.push_back(event);
-    };
+    const bool own = Event{.seen = &seen, .known_meaning = seen.meaning}.by_rank() && !seen.reprinted;
+    const auto add_event = [&](int claim) { claims_.of_events.push_back(claim); };
     const bool only_group_rank =
         seen.fields.has(Field::group_rank) && slice_->file->writers[seen.writer].rank == kUnknown;
     if (own && !only_group_rank && !names_a_process(seen.fields)) {
@@ -180,7 +164,7 @@ class Gatherer {
       return;
     }
 
-    Claim claim = claim_of(slice_->file->writers[seen.writer], seen.line);
+    Claim claim = claim_of(authors_[seen.writer], seen.line);
     claim.seen = &seen;
     claim.captured = seen.fields.present();
     if (own) {
@@ -199,7 +183,7 @@ class Gatherer {
     if (claim.speaker == Speaker::launcher && deals) launcher_signs_[claim.channel].once_each[&meaning] += once ? 1 : 0;
     overlay(seen.fields, claim);
 
-    const Field list = seen.fields.has(Field::tasks) ? Field::tasks : Field::ranks;
+    const Field list = list_of_numbers(seen.fields);
     if (seen.fields.has(list)) {
       for (const int number : expand_numbers(seen.fields.text(list))) {
         (list == Field::tasks ? claim.task : claim.rank) = number;
@@ -215,20 +199,19 @@ class Gatherer {
     }
   }
 
-  void overlay(const Fields& fields, Claim& claim) const {
+  void overlay(const Fields& fields, Claim& claim) {
     for (const auto [field, value] : fields) {
       if (field == Field::rank) claim.rank = parse_index(field, value);
       if (field == Field::local_rank) claim.local_rank = parse_index(field, value);
       if (field == Field::task) claim.task = parse_index(field, value);
       if (field == Field::pid) claim.pid = parse_index(field, value);
       if (field == Field::device) claim.device = parse_index(field, value);
-      if (field == Field::host) claim.host = cast_->hosts.find(value);
+      if (field == Field::host) claim.host = cast_->hosts.intern(value);
     }
   }
 
-  const Attempt* attempt_;
   Cast* cast_;
-  std::vector<Claim> claims_;
+  Claims claims_;
   std::unordered_map<int, int> by_task_;
   std::unordered_map<std::string, int> by_label_;
   std::unordered_map<std::string, int> by_run_;
@@ -237,15 +220,25 @@ class Gatherer {
   const Slice* slice_ = nullptr;
   int file_channel_ = kUnknown;
   bool prefixes_are_local_ = false;
-  std::vector<int> writer_claims_;
+  std::vector<Author> authors_;
 };
 
 }  // namespace
 
-std::vector<Claim> gather_claims(const Attempt& attempt, Cast& cast) {
-  gather_hosts(attempt, cast.hosts);
+std::size_t count_subjects(const Observation& seen) {
+  const Fields& fields = seen.fields;
+  if (const Field list = list_of_numbers(fields); fields.has(list)) return expand_numbers(fields.text(list)).size();
+  return fields.has(Field::hosts) ? expand_hosts(fields.text(Field::hosts)).size() : 1;
+}
+
+Claims gather_claims(const Attempt& attempt, Cast& cast) {
+  // First, so that an address finds its owner in any file.
+  gather_aliases(attempt, cast.hosts);
   Gatherer gatherer(attempt, cast);
   for (const Slice& slice : attempt.slices) gatherer.add(slice);
+  for (const SlurmLine& line : attempt.slurm) {
+    for (const std::string& host : line.record->hosts) cast.hosts.intern(host);
+  }
   return gatherer.finish();
 }
 

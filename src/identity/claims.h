@@ -32,8 +32,18 @@ struct Claim {
   [[nodiscard]] int field(Field name) const { return captured.has(name) ? seen->fields.index(name) : kUnknown; }
 };
 
-// Fills in the cast's hosts, channels, events and beats. Until the claims are resolved, `who.channel` of each event
-// and beat is the position of its claim in the result.
-std::vector<Claim> gather_claims(const Attempt& attempt, Cast& cast);
+struct Claims {
+  std::vector<Claim> all;
+  // For each of list_lines()'s, the position of its claim.
+  std::vector<int> of_events;
+  std::vector<int> of_beats;
+  std::vector<int> of_asides;
+};
+
+// How many ranks, tasks or hosts the line lists. 1 if it has no list.
+std::size_t count_subjects(const Observation& seen);
+
+// Also fills in the cast's hosts and channels.
+Claims gather_claims(const Attempt& attempt, Cast& cast);
 
 }  // namespace mosaic

@@ -88,20 +88,6 @@ void add_measured(const Attempt& attempt, const Cast& cast, Sightings& sightings
   }
 }
 
-// A dump in a folder that is named like a host is that host's, unless the folder holds the whole job.
-void name_hosts_of_dumps(const Attempt& attempt, Hosts& hosts) {
-  const auto outputs_end = std::ranges::find_if_not(attempt.slices, &Slice::output);
-  const std::span<const Slice> outputs(attempt.slices.begin(), outputs_end);
-  for (const Slice& slice : attempt.slices) {
-    const FileFacts& file = *slice.file;
-    if (file.gpus.empty() || !file.path.has(Field::host) || hosts.find_in_path(file.name) != kUnknown) continue;
-    const std::string_view folder = std::string_view(file.name).substr(0, file.name.rfind('/') + 1);
-    if (outputs.empty() || !outputs.front().file->name.starts_with(folder) ||
-        !outputs.back().file->name.starts_with(folder))
-      hosts.intern(file.path.text(Field::host));
-  }
-}
-
 Sightings gather_sightings(const Attempt& attempt, const Cast& cast) {
   const HostId only_host = cast.job_hosts.size() == 1 ? cast.job_hosts.begin()->first : kUnknown;
   Sightings sightings;
@@ -226,9 +212,10 @@ Gpu by_position(const Member& member, const Hints& hints, const Inventory& inven
 }
 
 Gpu gpu_of(const Member& member, const Hints& hints, const Inventory& inventory) {
-  if (member.gpu.uuid) {
-    const Gpu* known = inventory.find([&](const Gpu& gpu) { return holds(gpu.uuid, member.gpu.uuid->value); });
-    return known == nullptr ? member.gpu : *known;
+  if (const auto& uuid = member.gpu_uuid) {
+    const Gpu* known = inventory.find([&](const Gpu& gpu) { return gpu.uuid && gpu.uuid->value == uuid->value; });
+    if (known != nullptr) return *known;
+    return {.uuid = Link<std::string>{.value = std::string(uuid->value), .place = uuid->place}};
   }
   if (hints.bus) {
     const Gpu* known = inventory.find([&](const Gpu& gpu) { return holds(gpu.bus, hints.bus->value); });
@@ -243,7 +230,7 @@ Gpu gpu_of(const Member& member, const Hints& hints, const Inventory& inventory)
 
 }  // namespace
 
-void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& cast) {
+GpuMap link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, const Cast& cast) {
   std::vector<Hints> hints(cast.members.size());
   std::map<int, Link<std::string_view>> visible_by_channel;
   for (const Claim& claim : claims) {
@@ -263,14 +250,14 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
   for (const JobPod& pod : cast.pods) {
     for (const int rank : pod.ranks) pod_sizes[static_cast<std::size_t>(rank)] = static_cast<int>(pod.ranks.size());
   }
-  name_hosts_of_dumps(attempt, cast.hosts);
   Sightings sightings = gather_sightings(attempt, cast);
+  GpuMap gpus{.by_rank = std::vector<Gpu>(cast.members.size())};
   const auto link = [&](int rank, const Inventory& inventory) {
-    Member& member = cast.members[static_cast<std::size_t>(rank)];
+    const Member& member = cast.member(rank);
     Hints& hint = hints[static_cast<std::size_t>(rank)];
     if (const auto found = visible_by_channel.find(member.channel); !hint.visible && found != visible_by_channel.end())
       hint.visible = found->second;
-    member.gpu = gpu_of(member, hint, inventory);
+    gpus.by_rank[static_cast<std::size_t>(rank)] = gpu_of(member, hint, inventory);
   };
   for (const auto& [host, ranks] : cast.job_hosts) {
     Inventory inventory(sightings.by_host[host]);
@@ -279,13 +266,14 @@ void link_gpus(const Attempt& attempt, const std::vector<Claim>& claims, Cast& c
           inventory.at_index(pod_sizes[static_cast<std::size_t>(rank)]) != nullptr;
       link(rank, inventory);
     }
-    cast.gpus[host] = inventory.take();
+    gpus.by_host[host] = inventory.take();
   }
   // Where no host is named at all, the job and the dumps are taken to be one machine's.
   const Inventory nameless(cast.job_hosts.empty() ? sightings.by_host[kUnknown] : std::vector<Sighting>());
   for (int rank = 0; rank < cast.world_size(); ++rank) {
     if (!cast.member(rank).host) link(rank, nameless);
   }
+  return gpus;
 }
 
 }  // namespace mosaic

@@ -7,33 +7,31 @@
 namespace mosaic {
 
 HostId Hosts::intern(std::string_view spelling) {
-  if (const HostId known = find(spelling); known != kUnknown || spelling.empty()) return known;
-  std::string name(short_host(spelling));
-  if (name.empty()) return kUnknown;
-  const auto id = static_cast<HostId>(names_.size());
-  ids_.emplace(name, id);
-  names_.push_back(std::move(name));
-  return id;
+  if (spelling.empty()) return kUnknown;
+  if (spelling == last_spelling_) return last_interned_;
+  last_spelling_ = spelling;
+  last_interned_ = find(spelling);
+  if (const std::string_view name = short_host(spelling); last_interned_ == kUnknown && !name.empty()) {
+    last_interned_ = static_cast<HostId>(names_.size());
+    ids_.emplace(names_.emplace_back(name), last_interned_);
+  }
+  return last_interned_;
 }
 
 HostId Hosts::find(std::string_view spelling) const {
   if (spelling.empty()) return kUnknown;
-  if (spelling == last_spelling_) return survivor(last_found_);
   const std::string_view name = short_host(spelling);
   const auto in = [&](const TextMap<HostId>& hosts) {
     const auto found = hosts.find(name);
     return found == hosts.end() ? kUnknown : found->second;
   };
   const HostId owner = in(owners_);
-  const HostId host = owner == kUnknown ? in(ids_) : owner;
-  if (host == kUnknown) return kUnknown;
-  last_spelling_ = spelling;
-  last_found_ = host;
-  return survivor(last_found_);
+  return survivor(owner == kUnknown ? in(ids_) : owner);
 }
 
 void Hosts::merge(HostId pod, HostId node) {
   if (pod != kUnknown && node != kUnknown) merged_[pod] = node;
+  last_spelling_.clear();
 }
 
 HostId Hosts::survivor(HostId host) const {
@@ -43,8 +41,8 @@ HostId Hosts::survivor(HostId host) const {
 
 void Hosts::give_address(std::string_view address, HostId host) {
   const auto [entry, added] = owners_.try_emplace(std::string(short_host(address)), host);
+  if (added || entry->second != host) last_spelling_.clear();
   if (entry->second != host) entry->second = kUnknown;
-  last_spelling_.clear();
 }
 
 HostId Hosts::find_in_path(std::string_view path) const {

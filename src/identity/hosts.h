@@ -40,8 +40,8 @@ class Hosts {
   TextMap<HostId> owners_;
   std::unordered_map<HostId, HostId> merged_;
   // A file names one host over and over.
-  mutable std::string last_spelling_;
-  mutable HostId last_found_ = kUnknown;
+  std::string last_spelling_;
+  HostId last_interned_ = kUnknown;
 };
 
 }  // namespace mosaic

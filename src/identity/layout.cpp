@@ -11,7 +11,7 @@ namespace {
 
 // One launcher's workers.
 struct Run {
-  Agreement first_rank;
+  Consensus first_rank;
   // A lower bound: a worker that ended well is in none of the launcher's lists.
   int size = 0;
   std::set<int> ranks;
@@ -22,7 +22,7 @@ struct Run {
   // The claims of its orders to stop, as printed.
   std::vector<std::size_t> stops;
 
-  [[nodiscard]] int first() const { return first_rank.get(0); }
+  [[nodiscard]] int first() const { return first_rank.get(); }
 };
 
 // A launcher is known by its host or, failing that, by a channel that it has to itself.
@@ -40,11 +40,11 @@ std::optional<RunKey> key_of(const Claim& claim, const Cast& cast) {
 void add(const Claim& claim, std::size_t index, Run& run) {
   const bool first_word = run.first() == kUnknown;
   if (claim.rank != kUnknown && claim.local_rank != kUnknown)
-    run.first_rank.state(0, claim.rank >= claim.local_rank ? claim.rank - claim.local_rank : kMostRanks);
+    run.first_rank.state(claim.rank >= claim.local_rank ? claim.rank - claim.local_rank : kMostRanks);
   if (const int size = claim.field(Field::local_size); size > 0 && size < 1024) {
     run.size = std::max(run.size, size);
     const int node = claim.field(Field::node_rank);
-    if (node != kUnknown && node < kMostRanks / size) run.first_rank.state(0, node * size);
+    if (node != kUnknown && node < kMostRanks / size) run.first_rank.state(node * size);
   }
   if (first_word) run.place = claim.place;
   if (claim.rank != kUnknown) run.ranks.insert(claim.rank);
@@ -83,14 +83,14 @@ void number_stops(const Run& run, std::vector<Claim>& claims, const std::set<int
 }
 
 void guess_first_rank(Run& run, std::size_t launchers, int world, int usual_size) {
-  if (run.first() != kUnknown || run.first_rank.disputed(0)) return;
+  if (run.first() != kUnknown || run.first_rank.disputed()) return;
   const bool alone = launchers == 1 && (world <= run.size || world == 0) &&
                      (run.ranks.empty() || *run.ranks.rbegin() < std::max(run.size, world));
   if (alone || run.ranks.contains(0)) {
-    run.first_rank.state(0, 0);
+    run.first_rank.state(0);
   } else if (!run.ranks.empty() && usual_size > 0 &&
              *run.ranks.begin() / usual_size == *run.ranks.rbegin() / usual_size) {
-    run.first_rank.state(0, *run.ranks.begin() / usual_size * usual_size);
+    run.first_rank.state(*run.ranks.begin() / usual_size * usual_size);
   }
 }
 

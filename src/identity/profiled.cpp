@@ -29,7 +29,7 @@ void place_profiled_ranks(const Attempt& attempt, Cast& cast) {
     if (member.host_id() != host) continue;
     if (!member.local_rank && subject.local_rank != kUnknown)
       member.local_rank = {.value = subject.local_rank, .place = place};
-    if (!subject.uuid.empty()) member.gpu.uuid = {.value = subject.uuid, .place = place};
+    if (!subject.uuid.empty()) member.gpu_uuid = {.value = subject.uuid, .place = place};
   }
 }
 

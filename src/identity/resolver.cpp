@@ -60,11 +60,11 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
   for (auto begin = claims.begin(); begin != claims.end();) {
     const FileFacts* file = begin->place.file;
     const auto end = std::find_if(begin, claims.end(), [&](const Claim& claim) { return claim.place.file != file; });
-    Agreement stated;
+    Consensus stated;
     bool introduced = false;
     bool shared = false;
     for (const Claim& claim : std::span(begin, end)) {
-      if (claim.own()) stated.state(0, claim.rank);
+      if (claim.own()) stated.state(claim.rank);
       introduced = introduced || (claim.own() && claim.rank != kUnknown && claim.seen != nullptr &&
                                   claim.seen->meaning->role == Role::identity);
       shared = shared || claim.speaker == Speaker::launcher || claim.speaker == Speaker::scheduler ||
@@ -73,9 +73,9 @@ void adopt_file_ranks(std::vector<Claim>& claims, const Cast& cast) {
     const int named = file->path.index(Field::rank);
     const bool whole_file = named != kUnknown || file->path.has(Field::local_rank) ||
                             (introduced && !shared && file->path.index(Field::job) == kUnknown);
-    const int rank = stated.get(0) == kUnknown ? named : stated.get(0);
+    const int rank = stated.get() == kUnknown ? named : stated.get();
     for (Claim& claim : std::span(begin, end)) {
-      if (!whole_file || stated.disputed(0) || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
+      if (!whole_file || stated.disputed() || !claim.own() || claim.rank != kUnknown || rank == kUnknown) continue;
       claim.rank = rank;
       claim.rank_basis = Basis::path;
     }
@@ -104,52 +104,53 @@ class Joiner {
   }
 
   void place_channels() {
-    Agreement stated;
-    Agreement one_rank;
+    struct Heard {
+      Consensus host;
+      Consensus rank;
+      int task = kUnknown;
+    };
+    std::vector<Heard> heard(cast_->channels.size());
     for (const Claim& claim : *claims_) {
-      const bool of_this_host = claim.own() || claim.speaker == Speaker::launcher;
-      if (of_this_host) stated.state(claim.channel, claim.host);
-      if (claim.own()) one_rank.state(claim.channel, claim.rank == kUnknown ? kMostRanks : claim.rank);
+      Heard& through = heard[static_cast<std::size_t>(claim.channel)];
+      if (claim.own() || claim.speaker == Speaker::launcher) through.host.state(claim.host);
+      if (claim.own()) through.rank.state(claim.rank == kUnknown ? kMostRanks : claim.rank);
+      if (claim.own() || claim.seen == nullptr) through.task = claim.task;
       task_hosts_.state(claim.task, claim.speaker == Speaker::scheduler ? claim.host : kUnknown);
     }
-    std::vector<int> tasks(cast_->channels.size(), kUnknown);
-    for (const Claim& claim : *claims_) {
-      if (claim.own() || claim.seen == nullptr) tasks[static_cast<std::size_t>(claim.channel)] = claim.task;
-    }
     channel_basis_.assign(cast_->channels.size(), Basis::launcher);
-    for (int id = 0; id < std::ssize(cast_->channels); ++id) {
-      const auto index = static_cast<std::size_t>(id);
+    for (std::size_t index = 0; index < heard.size(); ++index) {
+      const auto& [host, rank, task] = heard[index];
       Channel& channel = cast_->channels[index];
-      if (channel.host != kUnknown || stated.disputed(id)) continue;
+      if (channel.host != kUnknown || host.disputed()) continue;
       const bool single = channel.labelled || channel.launchers == 1 ||
-                          (channel.launchers == 0 && one_rank.get(id) != kUnknown && one_rank.get(id) != kMostRanks);
-      channel.host = single ? stated.get(id) : kUnknown;
-      if (channel.host == kUnknown) channel.host = task_hosts_.get(tasks[index]);
+                          (channel.launchers == 0 && rank.get() != kUnknown && rank.get() != kMostRanks);
+      channel.host = single ? host.get() : kUnknown;
+      if (channel.host == kUnknown) channel.host = task_hosts_.get(task);
       if (channel.host != kUnknown || channel.labelled || channel.launchers > 1) continue;
       const HostId named = host_in_path(*channel.file);
-      if (stated.get(id) == kUnknown || stated.get(id) == named) channel.host = named;
+      if (host.get() == kUnknown || host.get() == named) channel.host = named;
       channel_basis_[index] = Basis::path;
     }
   }
 
   // A job on one host: whatever has no host of its own is that one's.
   bool place_on_only_host() {
-    Agreement only;
+    Consensus only;
     for (const Claim& claim : *claims_) {
-      only.state(0, claim.output ? claim.host : kUnknown);
-      if (only.disputed(0)) return false;
+      only.state(claim.output ? claim.host : kUnknown);
+      if (only.disputed()) return false;
     }
     bool accounted = false;
     for (const SlurmLine& line : attempt_->slurm) {
-      for (const std::string& host : line.record->hosts) only.state(0, cast_->hosts.find(host));
+      for (const std::string& host : line.record->hosts) only.state(cast_->hosts.find(host));
       accounted = accounted || (line.record->step.empty() && !line.record->hosts.empty());
     }
-    if (only.get(0) == kUnknown) return false;
+    if (only.get() == kUnknown) return false;
     const bool all_placed = std::ranges::none_of(
         *claims_, [&](const Claim& claim) { return claim.rank != kUnknown && claim.host == kUnknown; });
     for (Claim& claim : *claims_) {
       if (claim.host != kUnknown || (!accounted && (!all_placed || claim.output))) continue;
-      claim.host = only.get(0);
+      claim.host = only.get();
       claim.host_basis = Basis::layout;
       if (!claim.output) cast_->channels[static_cast<std::size_t>(claim.channel)].host = claim.host;
     }

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <system_error>
 #include <tuple>
 #include <unordered_set>
@@ -57,6 +58,8 @@ struct Entry {
   // As readdir() gives it.
   unsigned char type = DT_UNKNOWN;
   FileId id;
+  // Its type and id are stat()'s.
+  bool measured = false;
 };
 
 struct Folder {
@@ -64,6 +67,8 @@ struct Folder {
   // What the names of its files start with.
   std::string lead;
   std::vector<Entry> entries;
+  // Known once it has been opened.
+  std::optional<FileId> id;
 };
 
 // These use POSIX calls, relative to the open folder: std::filesystem costs as much as reading a small log does.
@@ -73,6 +78,7 @@ void measure(int folder, const char* name, int flags, Entry& entry) {
     entry.file.problem = last_error();
     return;
   }
+  entry.measured = true;
   entry.type = IFTODT(status.st_mode);
   entry.id = {status.st_dev, status.st_ino};
   if (entry.type == DT_REG) describe(status, entry.file);
@@ -88,6 +94,7 @@ void list(Folder& folder, std::size_t in_full, std::size_t sample_start) {
              .path = folder.path, .name = folder.lead.empty() ? folder.path : folder.lead, .problem = last_error()}});
     return;
   }
+  folder.id = {own.st_dev, own.st_ino};
   std::vector<std::tuple<std::string, unsigned char, ino_t>> names;
   while (const dirent* found = ::readdir(stream.get())) {
     const std::string_view name = static_cast<const char*>(found->d_name);
@@ -100,7 +107,8 @@ void list(Folder& folder, std::size_t in_full, std::size_t sample_start) {
     Entry& entry = folder.entries.emplace_back(
         Entry{.file = {.path = base + name, .name = folder.lead + name}, .type = type, .id = {own.st_dev, inode}});
     const std::size_t count = folder.entries.size();
-    if (type != DT_REG || count <= in_full || (sample_start + count) % kSampleEvery == 0)
+    const bool sampled = count <= in_full || (sample_start + count) % kSampleEvery == 0;
+    if (type == DT_REG ? sampled : type != DT_DIR)
       measure(::dirfd(stream.get()), name.c_str(), AT_SYMLINK_NOFOLLOW, entry);
   }
 }
@@ -112,10 +120,9 @@ class Walker {
   void add_root(const fs::path& path, std::string name) {
     struct stat status{};
     if (path != "-" && ::stat(path.c_str(), &status) != 0) throw InputError(path.string() + ": " + last_error());
-    if (path != "-" && !seen_.emplace(status.st_dev, status.st_ino).second) return;
     if (S_ISDIR(status.st_mode)) {
       folders_.push_back({.path = path.string(), .lead = name == "." ? "" : name + "/"});
-    } else {
+    } else if (path == "-" || seen_.emplace(status.st_dev, status.st_ino).second) {
       describe(status, files_.emplace_back(InputFile{.path = path, .name = std::move(name)}));
     }
   }
@@ -151,12 +158,16 @@ class Walker {
       seen_.reserve(count);
     }
     for (Folder& folder : folders) {
+      if (folder.id && !seen_.insert(*folder.id).second) continue;
       for (Entry& entry : folder.entries) add(std::move(entry));
     }
   }
 
   void add(Entry&& entry) {
     InputFile& file = entry.file;
+    // FUSE may list every file under one inode number, so that alone makes no file a duplicate.
+    if (!entry.measured && entry.type == DT_REG && seen_.contains(entry.id))
+      measure(AT_FDCWD, file.path.c_str(), AT_SYMLINK_NOFOLLOW, entry);
     // Opening a pipe that nobody writes to would wait for ever.
     if (file.problem.empty() && entry.type != DT_REG && entry.type != DT_DIR && entry.type != DT_LNK)
       file.problem = "not a regular file";
@@ -164,11 +175,10 @@ class Walker {
       files_.push_back(std::move(file));
     } else if (entry.type == DT_LNK) {
       links_.push_back(std::move(entry));
-    } else if (!seen_.insert(entry.id).second) {
-      return;
     } else if (entry.type == DT_DIR) {
-      folders_.push_back({.path = std::move(file.path), .lead = file.name + "/"});
-    } else {
+      if (!entry.measured || !seen_.contains(entry.id))
+        folders_.push_back({.path = std::move(file.path), .lead = file.name + "/"});
+    } else if (seen_.insert(entry.id).second) {
       last_size_ = file.size = file.changed == 0 ? last_size_ : file.size;
       files_.push_back(std::move(file));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <numeric>
 
 #include "input/progress.h"
@@ -18,8 +19,10 @@ namespace {
 struct Task {
   const InputFile* file = nullptr;
   std::vector<InputFile> parts;
-  // Those of an archive's members.
-  std::vector<FileFacts> results;
+  // It gave one file's facts, under that file's name. Otherwise it gave the others.
+  bool plain = false;
+  // An archive's members, or parts that turned out to be files of their own.
+  std::vector<FileFacts> others;
 };
 
 std::vector<Task> plan(std::span<const InputFile> files) {
@@ -45,6 +48,15 @@ void economize(std::size_t files, ScanOptions& scan) {
   scan.last_lines = scan.last_lines && files <= kMostFilesWithLastLines;
 }
 
+void sort_in_others(std::span<Task> tasks, std::vector<FileFacts>& facts) {
+  std::erase_if(facts, [](const FileFacts& file) { return file.name.empty(); });
+  for (Task& task : tasks) {
+    if (facts.empty()) facts.swap(task.others);
+    std::ranges::move(task.others, std::back_inserter(facts));
+  }
+  if (!std::ranges::is_sorted(facts, {}, &FileFacts::name)) std::ranges::stable_sort(facts, {}, &FileFacts::name);
+}
+
 }  // namespace
 
 std::vector<FileFacts> read_files(std::span<const InputFile> files, const Database& database, IntakeOptions options) {
@@ -60,8 +72,19 @@ std::vector<FileFacts> read_files(std::span<const InputFile> files, const Databa
   std::atomic<int> spare_threads = static_cast<int>(options.threads - threads);
   options.scan.spare_threads = &spare_threads;
 
-  // Each task has a place for its first result. Only an archive has more.
-  std::vector<FileFacts> facts(tasks.size());
+  // Each task has a place. They are made as they are needed, which spares the threads a wait for megabytes of them.
+  std::vector<FileFacts> facts;
+  facts.reserve(tasks.size());
+  std::mutex growing;
+  const auto keep = [&](Task& task, std::vector<FileFacts>& results) {
+    const auto index = static_cast<std::size_t>(&task - tasks.data());
+    const std::scoped_lock lock(growing);
+    facts.resize(std::max(facts.size(), index + 1));
+    task.plain = results.size() == 1 && results.front().name == task.file->name;
+    if (task.plain) facts[index] = std::move(results.front());
+    if (!task.plain) task.others.swap(results);
+    results.clear();
+  };
   share_out(std::span(tasks), threads, [&](auto next) {
     std::optional<FileReader> own;
     FileReader& reader = options.reader != nullptr ? *options.reader : own.emplace(database, options);
@@ -72,19 +95,12 @@ std::vector<FileFacts> read_files(std::span<const InputFile> files, const Databa
       } else {
         reader.read(task->parts, results);
       }
-      if (results.size() == 1) facts[static_cast<std::size_t>(task - tasks.data())] = std::move(results.front());
-      if (results.size() > 1) task->results.swap(results);
-      results.clear();
+      keep(*task, results);
     }
     ++spare_threads;
   });
 
-  std::erase_if(facts, [](const FileFacts& file) { return file.name.empty(); });
-  for (Task& task : tasks) {
-    if (facts.empty()) facts.swap(task.results);
-    std::ranges::move(task.results, std::back_inserter(facts));
-  }
-  if (!std::ranges::is_sorted(facts, {}, &FileFacts::name)) std::ranges::stable_sort(facts, {}, &FileFacts::name);
+  if (!std::ranges::all_of(tasks, &Task::plain)) sort_in_others(tasks, facts);
   settle_bundles(facts);
   set_copies_aside(facts);
   return facts;

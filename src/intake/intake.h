@@ -24,7 +24,8 @@ struct IntakeOptions {
   FileReader* reader = nullptr;
 };
 
-// Sorted by name. A file that can't be read is there too, with the reason. The facts point into `database`.
+// Sorted by name, as `files` must be. A file that can't be read is there too, with the reason. The facts point into
+// `database`.
 std::vector<FileFacts> read_files(std::span<const InputFile> files, const Database& database, IntakeOptions options);
 
 }  // namespace mosaic

@@ -41,7 +41,7 @@ void complete(Subject& known, const Subject& other) {
 
 class Surveyor {
  public:
-  Surveyor(const Attempt& attempt, const Cast& cast) : cast_(&cast) {
+  Surveyor(const Attempt& attempt, const Cast& cast, const GpuMap& gpus) : cast_(&cast), gpus_(&gpus) {
     const auto note = [&](const Stamp& time) {
       if (time.form != Stamp::Form::wall) return;
       first_ = std::min(first_, time.seconds);
@@ -50,8 +50,8 @@ class Surveyor {
     for (const Beat& beat : cast.beats) note(beat.step->time);
     for (const Event& event : cast.events) note(event.output ? event.seen->time : Stamp{});
     for (const SlurmLine& line : attempt.slurm) note(line.record->end);
-    for (const auto& [host, gpus] : cast.gpus) {
-      for (const Gpu& gpu : gpus) {
+    for (const auto& [host, inventory] : gpus.by_host) {
+      for (const Gpu& gpu : inventory) {
         if (gpu.uuid) hosts_by_uuid_.emplace(gpu.uuid->value, host);
       }
     }
@@ -106,10 +106,8 @@ class Surveyor {
     const std::string_view name = file.name;
     std::vector<std::size_t>& near = devices_[{host, host == kUnknown ? name.substr(0, name.rfind('/') + 1) : ""}];
     Subject whole = subject;
-    if (const auto inventory = cast_->gpus.find(host); inventory != cast_->gpus.end()) {
-      for (const Gpu& gpu : inventory->second) {
-        if (is_same_gpu(subject, subject_of(gpu))) complete(whole, subject_of(gpu));
-      }
+    for (const Gpu& gpu : gpus_->on(host)) {
+      if (is_same_gpu(subject, subject_of(gpu))) complete(whole, subject_of(gpu));
     }
     for (const std::size_t index : near) {
       if (!is_same_gpu(survey_.gpus[index].subject, whole)) continue;
@@ -123,7 +121,7 @@ class Surveyor {
 
   void join(Device& gpu) const {
     const auto add_if_its = [&](int rank) {
-      if (is_same_gpu(gpu.subject, subject_of(cast_->member(rank).gpu))) gpu.ranks.push_back(rank);
+      if (is_same_gpu(gpu.subject, subject_of(gpus_->of(rank)))) gpu.ranks.push_back(rank);
     };
     std::ranges::for_each(cast_->ranks_on(gpu.host), add_if_its);
     for (int rank = 0; cast_->job_hosts.empty() && gpu.host == kUnknown && rank < cast_->world_size(); ++rank)
@@ -137,7 +135,7 @@ class Surveyor {
   [[nodiscard]] bool all_joined(HostId host) const {
     const std::span<const int> ranks = cast_->ranks_on(host);
     return all_placed_ && !ranks.empty() && std::ranges::all_of(ranks, [&](int rank) {
-             const Gpu& gpu = cast_->member(rank).gpu;
+             const Gpu& gpu = gpus_->of(rank);
              return gpu.uuid || gpu.bus || gpu.index;
            });
   }
@@ -160,6 +158,7 @@ class Surveyor {
   }
 
   const Cast* cast_;
+  const GpuMap* gpus_;
   Survey survey_;
   std::map<std::string_view, HostId> hosts_by_uuid_;
   std::map<std::pair<HostId, std::string_view>, std::vector<std::size_t>> devices_;
@@ -195,10 +194,10 @@ Tracks Survey::series(Quantity quantity) const {
   return found;
 }
 
-Survey take_survey(const Attempt& attempt, const Cast& cast) {
+Survey take_survey(const Attempt& attempt, const Cast& cast, const GpuMap& gpus) {
   const auto has_series = [](const Slice& slice) { return !slice.file->telemetry.series.empty(); };
   if (!attempt.latest || std::ranges::none_of(attempt.slices, has_series)) return {};
-  Surveyor surveyor(attempt, cast);
+  Surveyor surveyor(attempt, cast, gpus);
   for (const Slice& slice : attempt.slices) {
     for (const Series& series : slice.file->telemetry.series) surveyor.add(*slice.file, series);
   }

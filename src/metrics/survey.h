@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "identity/cast.h"
+#include "identity/gpus.h"
 #include "metrics/track.h"
 
 namespace mosaic {
@@ -41,7 +41,7 @@ struct Survey {
   [[nodiscard]] Tracks series(Quantity quantity) const;
 };
 
-Survey take_survey(const Attempt& attempt, const Cast& cast);
+Survey take_survey(const Attempt& attempt, const Cast& cast, const GpuMap& gpus);
 
 // The sum of counters' rates; kNoValue if none has one.
 double total_rate(const Tracks& counters, double from, double to);

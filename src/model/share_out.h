@@ -1,4 +1,4 @@
-// Spreads a list's items over threads.
+// Spreads work over threads.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,12 @@
 #include <vector>
 
 namespace mosaic {
+
+// Starts `work` on a thread of its own, if that is `wanted` and the system allows it. Otherwise get() does the work.
+template <typename Work>
+auto start_aside(bool wanted, Work work) {
+  return std::async(wanted ? std::launch::async | std::launch::deferred : std::launch::deferred, std::move(work));
+}
 
 // Each thread, this one among them, calls `work(next)` once. `next()` gives an item that no other thread has had, or
 // null at the end, or once a thread has thrown.
@@ -26,8 +32,7 @@ void share_out(std::span<Item> items, std::size_t threads, Work work) {
     }
   };
   std::vector<std::future<void>> others(std::clamp<std::size_t>(items.size(), 1, threads) - 1);
-  // Where the system allows no more threads, the work is deferred, and is done by then.
-  for (std::future<void>& other : others) other = std::async(run);
+  for (std::future<void>& other : others) other = start_aside(true, run);
   run();
   for (std::future<void>& other : others) other.get();
 }

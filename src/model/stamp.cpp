@@ -58,15 +58,14 @@ Stamp Stamp::dated_near(double reference) const {
   if (form != Form::yearless) return *this;
   const date::year_month_day day = day_of(seconds);
   const double in_day = seconds - seconds_at(day);
-  Stamp best = *this;
-  for (const int shift : {0, -1, 1}) {
-    const double candidate =
-        seconds_at((day_of(reference).year() + date::years(shift)) / day.month() / day.day()) + in_day;
-    if (shift == 0 || std::abs(candidate - reference) < std::abs(best.seconds - reference)) {
-      best = {.seconds = candidate, .form = Form::wall};
-    }
-  }
-  return best;
+  const date::year year = day_of(reference).year();
+  const auto in_year = [&](int shift) {
+    return seconds_at((year + date::years(shift)) / day.month() / day.day()) + in_day;
+  };
+  const double same_year = in_year(0);
+  const double other_year = in_year(same_year > reference ? -1 : 1);
+  const bool nearer = std::abs(other_year - reference) < std::abs(same_year - reference);
+  return {.seconds = nearer ? other_year : same_year, .form = Form::wall};
 }
 
 std::string Stamp::text() const {

@@ -27,19 +27,14 @@ PrefixPoll::PrefixPoll(const Database& database) {
 }
 
 bool PrefixPoll::has_doubtful_prefix(std::string_view lead) {
-  constexpr std::size_t kMostRemembered = 4096;
   if (digit_blind_) {
     take_shape(lead, shape_);
     lead = shape_;
   }
-  if (const auto known = remembered_.find(lead); known != remembered_.end()) return known->second;
-  if (remembered_.size() == kMostRemembered) remembered_.clear();
-  const bool found = std::ranges::any_of(doubtful_, [&](const Prefix* prefix) {
-    Captures unused;
-    return prefix->pattern.match_at(lead, 0, unused) && !prefix->unless.found_in(lead);
-  });
-  remembered_.emplace(lead, found);
-  return found;
+  const auto starts_it = [&](const Prefix* prefix) {
+    return prefix->pattern.starts(lead) && !prefix->unless.found_in(lead);
+  };
+  return answers_.answer(lead, [&] { return std::ranges::any_of(doubtful_, starts_it); });
 }
 
 Prefixes PrefixPoll::take(std::string_view head) {

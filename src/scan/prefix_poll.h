@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/hash.h"
+#include "model/recent_answers.h"
 #include "signatures/database.h"
 
 namespace mosaic {
@@ -33,7 +33,7 @@ class PrefixPoll {
   bool digit_blind_ = true;
   // Lines start in few ways, so the answers are remembered by shape.
   std::string shape_;
-  TextMap<bool> remembered_;
+  RecentAnswers answers_;
 };
 
 }  // namespace mosaic

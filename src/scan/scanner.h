@@ -12,6 +12,7 @@
 
 #include "input/byte_source.h"
 #include "model/facts.h"
+#include "scan/block_search.h"
 #include "scan/line_reader.h"
 #include "scan/record_reader.h"
 #include "scan/step_finder.h"
@@ -50,7 +51,7 @@ class Scanner {
   const Database* database_;
   LineReader reader_;
   RecordReader record_reader_;
-  LiteralSearch search_;
+  BlockSearch search_;
   StepFinder steps_;
   Window window_;
 };

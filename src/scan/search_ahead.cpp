@@ -33,7 +33,7 @@ void SearchAhead::recruit() {
   if (spare <= 0 || threads_.size() == kMostThreads || !spare_threads_->compare_exchange_strong(spare, spare - 1))
     return;
   try {
-    threads_.emplace_back([this, search = LiteralSearch(*index_)]() mutable {
+    threads_.emplace_back([this, search = BlockSearch(*index_)]() mutable {
       std::unique_lock lock(mutex_);
       while (!ended_) {
         changed_.wait(lock, [&] { return ended_ || has_work(); });
@@ -61,7 +61,7 @@ void SearchAhead::fill(Chunk& chunk) {
   tail_ = text.substr(text.size() - std::min(text.size(), kLongestLiteral));
 }
 
-void SearchAhead::work(std::unique_lock<std::mutex>& lock, LiteralSearch& search) {
+void SearchAhead::work(std::unique_lock<std::mutex>& lock, BlockSearch& search) {
   Chunk& chunk = chunks_.at(claimed_++ % chunks_.size());
   reading_ = true;
   lock.unlock();

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "input/byte_source.h"
-#include "signatures/literal_index.h"
+#include "scan/block_search.h"
 
 namespace mosaic {
 
@@ -46,7 +46,7 @@ class SearchAhead final : public ByteSource {
   };
 
   [[nodiscard]] bool has_work() const { return !reading_ && !ended_ && claimed_ - consumed_ < chunks_.size(); }
-  void work(std::unique_lock<std::mutex>& lock, LiteralSearch& search);
+  void work(std::unique_lock<std::mutex>& lock, BlockSearch& search);
   void fill(Chunk& chunk);
 
   ByteSource* source_;
@@ -65,7 +65,7 @@ class SearchAhead final : public ByteSource {
   std::string tail_;
 
   // The rest belongs to the scanning thread.
-  LiteralSearch own_search_;
+  BlockSearch own_search_;
   std::size_t offset_ = 0;
   std::uint64_t position_;
   std::uint64_t searched_from_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "segment/jobs.h"
+#include "segment/restarts.h"
 
 namespace mosaic {
 
@@ -29,7 +30,7 @@ struct Attempt {
   bool latest = false;
 };
 
-// At least one, oldest first. Each file is split at its own markers, and the files are lined up from their ends.
-std::vector<Attempt> split_attempts(const Job& job);
+// At least one, oldest first. Each file is split at its restarts, and the files are lined up from their ends.
+std::vector<Attempt> split_attempts(const Job& job, const Restarts& restarts);
 
 }  // namespace mosaic

@@ -63,11 +63,11 @@ void Footprint::add_lines(const FileFacts& file) {
   }
 }
 
-void Footprint::merge(const Footprint& other) {
+void Footprint::merge(Footprint other) {
+  // This leaves behind only the ranks that both have.
+  ranks_.merge(other.ranks_);
   for (const auto& [rank, theirs] : other.ranks_) {
-    const auto [entry, added] = ranks_.try_emplace(rank, theirs);
-    if (added) continue;
-    Trace& ours = entry->second;
+    Trace& ours = ranks_.at(rank);
     for (const auto& [kind, value] : theirs.marks) ours.mark(kind, value);
     ours.announced = ours.announced || theirs.announced;
     if (!theirs.first.known()) continue;

@@ -13,7 +13,7 @@ namespace mosaic {
 class Footprint {
  public:
   void add(const FileFacts& file);
-  void merge(const Footprint& other);
+  void merge(Footprint other);
 
   [[nodiscard]] bool empty() const { return ranks_.empty(); }
   // Both take time in proportion to this one's ranks.

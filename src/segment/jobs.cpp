@@ -135,6 +135,7 @@ class JobSorter {
     std::vector<const FileFacts*> lone;
     for (const FileFacts* file : outputs_) {
       const std::string stated = stated_id(*file);
+      if (!stated.empty()) stated_ids_.emplace(file, stated);
       std::string id = file->path.has(Field::job) ? std::string(file->path.text(Field::job)) : stated;
       if (const auto known = accounted_.find(id); known != accounted_.end()) id = known->second;
       if (id.empty()) {
@@ -194,7 +195,7 @@ class JobSorter {
     if (!part.id.empty()) job.id = part.confirmed || job.id.empty() ? part.id : std::string(array_of(job.id));
     job.confirmed = job.confirmed || part.confirmed;
     job.files.insert(job.files.end(), part.files.begin(), part.files.end());
-    job.footprint.merge(part.footprint);
+    job.footprint.merge(std::move(part.footprint));
   }
 
   [[nodiscard]] bool is_near(const FileFacts& file, std::size_t job) const {
@@ -223,7 +224,7 @@ class JobSorter {
   [[nodiscard]] Job describe(std::size_t index) const {
     const Group& group = groups_[index];
     Job job{.outputs = group.files};
-    std::ranges::sort(job.outputs);
+    if (!std::ranges::is_sorted(job.outputs)) std::ranges::sort(job.outputs);
     std::ranges::copy_if(surroundings_, std::back_inserter(job.surroundings),
                          [&](const FileFacts* file) { return is_near(*file, index); });
     const std::string id = group.id.empty() ? guess_id(job, index) : group.id;
@@ -232,7 +233,9 @@ class JobSorter {
     };
     add_id(id);
     if (!accounted_.contains(id)) add_id(array_of(id));
-    for (const FileFacts* file : job.outputs) add_id(stated_id(*file));
+    for (const FileFacts* file : job.outputs) {
+      if (const auto stated = stated_ids_.find(file); stated != stated_ids_.end()) add_id(stated->second);
+    }
     for (const SlurmLine& line : slurm_) {
       if (!line.record->job.empty() && std::ranges::count(job.ids, line.record->job) == 0) continue;
       job.slurm.push_back(line);
@@ -280,6 +283,7 @@ class JobSorter {
   std::vector<SlurmLine> slurm_;
   // Each spelling of an id in the accounting, and the id that users know.
   std::map<std::string, std::string> accounted_;
+  std::unordered_map<const FileFacts*, std::string> stated_ids_;
   double reference_ = 0;
   std::vector<Group> groups_;
   // The groups that have a file in or under each.

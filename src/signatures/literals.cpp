@@ -11,7 +11,6 @@
 namespace mosaic {
 namespace {
 
-constexpr std::size_t kShortest = 3;
 // Vectorscan filters on a literal's last eight bytes, and only compares the ones before.
 constexpr std::size_t kWindow = 8;
 
@@ -41,7 +40,7 @@ LiteralChooser::Choice LiteralChooser::best_part(std::string_view atom) const {
   for (std::size_t end = 1; end <= atom.size(); ++end) {
     const char c = atom[end - 1];
     run = is_digit(c) || static_cast<unsigned char>(c) >= 0x80 ? 0 : run + 1;
-    if (run < kShortest) continue;
+    if (run < kShortestLiteral) continue;
     const std::string_view literal = atom.substr(end - std::min(run, kLongestLiteral), std::min(run, kLongestLiteral));
     const double score = rarity(literal.substr(literal.size() - std::min(run, kWindow))) +
                          (contains(common_text_, literal) ? -10 : 0.5 * static_cast<double>(literal.size()));
@@ -51,7 +50,7 @@ LiteralChooser::Choice LiteralChooser::best_part(std::string_view atom) const {
 }
 
 std::vector<std::string> LiteralChooser::choose(const Pattern& pattern) const {
-  re2::FilteredRE2 filter(kShortest);
+  re2::FilteredRE2 filter(kShortestLiteral);
   RE2::Options options;
   options.set_encoding(RE2::Options::EncodingLatin1);
   options.set_log_errors(false);

@@ -10,6 +10,7 @@
 
 namespace mosaic {
 
+constexpr std::size_t kShortestLiteral = 3;
 constexpr std::size_t kLongestLiteral = 16;
 
 class LiteralChooser {

@@ -99,6 +99,10 @@ bool Pattern::found_in(std::string_view text) const {
   return !empty() && compiled().regex->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
+bool Pattern::starts(std::string_view text) const {
+  return !empty() && compiled().regex->Match({text.data(), text.size()}, 0, text.size(), RE2::ANCHOR_START, nullptr, 0);
+}
+
 std::optional<Extent> Pattern::search(std::string_view line, std::size_t from, Captures& captures) const {
   return run(line, from, false, captures);
 }

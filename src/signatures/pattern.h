@@ -46,6 +46,7 @@ class Pattern {
   [[nodiscard]] bool digit_blind() const { return digit_blind_; }
 
   [[nodiscard]] bool found_in(std::string_view text) const;
+  [[nodiscard]] bool starts(std::string_view text) const;
   // Searches line[from..], where `^` is `from`. Appends captures, placed within `line`.
   std::optional<Extent> search(std::string_view line, std::size_t from, Captures& captures) const;
   // The same, but the match must begin at `from`.

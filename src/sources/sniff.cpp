@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_set>
 
 #include "input/decode.h"
-#include "model/hash.h"
+#include "model/recent_answers.h"
 #include "model/text.h"
 #include "sources/flight_summary.h"
 
@@ -92,17 +91,13 @@ bool may_hold_dump(std::string_view head) {
       R"(|^Name:\s\s|\bLAST SEEN\s+TYPE\b|\bNAME\s+(?:READY\s+STATUS|STATUS\s+ROLES)\b)",
       RE2::Latin1);
   // The signs treat all digits alike, and the logs of a job's ranks open with few shapes.
-  constexpr std::size_t kMostRemembered = 4096;
-  thread_local std::unordered_set<std::size_t> without_signs;
-  std::string shape;
+  thread_local RecentAnswers answers;
+  thread_local std::string shape;
   take_shape(head, shape);
-  const std::size_t hash = hash_text(shape);
-  if (without_signs.contains(hash)) return false;
-  if (contains(shape, "\u00a0")) RE2::GlobalReplace(&shape, "\u00a0", " ");
-  if (RE2::PartialMatch(shape, kSigns)) return true;
-  if (without_signs.size() == kMostRemembered) without_signs.clear();
-  without_signs.insert(hash);
-  return false;
+  return answers.answer(shape, [] {
+    if (contains(shape, "\u00a0")) RE2::GlobalReplace(&shape, "\u00a0", " ");
+    return RE2::PartialMatch(shape, kSigns);
+  });
 }
 
 }  // namespace

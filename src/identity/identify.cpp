@@ -1,15 +1,16 @@
-#include "identity/cast.h"
+#include "identity/identify.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
-#include "identity/gpus.h"
+#include "identity/lines.h"
 #include "identity/pods.h"
 #include "identity/profiled.h"
 #include "identity/resolver.h"
 #include "model/lists.h"
+#include "model/share_out.h"
 
 namespace mosaic {
 namespace {
@@ -55,16 +56,18 @@ void note_who_was_heard(const std::vector<Claim>& claims, Cast& cast) {
         (by_channel.empty() || by_channel.back() != heard))
       by_channel.push_back(heard);
   }
-  sort_unique(by_channel);
-  std::unordered_map<const FileFacts*, int> by_file;
+  if (!std::ranges::is_sorted(by_channel)) sort_unique(by_channel);
+  // A file's channels have consecutive numbers.
+  std::vector<std::pair<const FileFacts*, int>> by_file;
   int most = 0;
   for (const auto& [id, rank] : by_channel) {
     Channel& channel = cast.channels[static_cast<std::size_t>(id)];
     ++channel.ranks_heard;
-    most = std::max(most, ++by_file[channel.file]);
+    if (by_file.empty() || by_file.back().first != channel.file) by_file.emplace_back(channel.file, 0);
+    most = std::max(most, ++by_file.back().second);
   }
   // One host's log holds all that were heard too, if the other hosts' logs are missing.
-  const bool one_hosts = by_file.size() == 1 && cast.hosts.find_in_path(by_file.begin()->first->name) != kUnknown;
+  const bool one_hosts = by_file.size() == 1 && cast.hosts.find_in_path(by_file.front().first->name) != kUnknown;
   const auto heard = std::ranges::count_if(cast.members, &Member::heard);
   cast.merged_output = most >= heard && 2 * heard >= cast.world_size() && !one_hosts &&
                        (2 * heard > cast.world_size() || cast.world_size() == 2);
@@ -84,6 +87,21 @@ void list_hosts(const Attempt& attempt, const std::vector<Claim>& claims, Cast& 
       if (const HostId id = cast.hosts.find(host); id != kUnknown) cast.job_hosts.try_emplace(id);
     }
   }
+}
+
+template <typename Line>
+std::vector<Line> attributed(std::vector<Line> lines, const std::vector<int>& positions,
+                             const std::vector<Claim>& claims, const Cast& cast) {
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const Claim& claim = claims[static_cast<std::size_t>(positions.at(index))];
+    const bool placed = claim.rank != kUnknown && cast.member(claim.rank).host;
+    lines[index].who = {.rank = claim.rank,
+                        .host = placed ? cast.member(claim.rank).host_id() : claim.host,
+                        .pid = claim.pid,
+                        .channel = claim.channel,
+                        .inferred = claim.rank_basis == Basis::layout};
+  }
+  return lines;
 }
 
 // Dates a kernel's seconds since boot, where `date` and /proc/uptime were saved on that host.
@@ -113,11 +131,27 @@ void list_kernel_logs(const Attempt& attempt, Cast& cast) {
   cast.kernel_logs.assign(hosts.begin(), hosts.end());
 }
 
+// A dump in a folder that is named like a host is that host's, unless the folder holds the whole job.
+void name_hosts_of_dumps(const Attempt& attempt, Hosts& hosts) {
+  const auto outputs_end = std::ranges::find_if_not(attempt.slices, &Slice::output);
+  const std::span<const Slice> outputs(attempt.slices.begin(), outputs_end);
+  for (const Slice& slice : attempt.slices) {
+    const FileFacts& file = *slice.file;
+    if (file.gpus.empty() || !file.path.has(Field::host) || hosts.find_in_path(file.name) != kUnknown) continue;
+    const std::string_view folder = std::string_view(file.name).substr(0, file.name.rfind('/') + 1);
+    if (outputs.empty() || !outputs.front().file->name.starts_with(folder) ||
+        !outputs.back().file->name.starts_with(folder))
+      hosts.intern(file.path.text(Field::host));
+  }
+}
+
 }  // namespace
 
-Cast identify(const Attempt& attempt) {
+Identities identify(const Attempt& attempt, bool side_by_side) {
+  auto listing = start_aside(side_by_side, [&] { return list_lines(attempt); });
   Cast cast;
-  std::vector<Claim> claims = gather_claims(attempt, cast);
+  Claims gathered = gather_claims(attempt, cast);
+  std::vector<Claim>& claims = gathered.all;
   resolve_claims(attempt, claims, cast);
   describe_members(claims, cast);
   note_who_was_heard(claims, cast);
@@ -125,23 +159,14 @@ Cast identify(const Attempt& attempt) {
   place_profiled_ranks(attempt, cast);
   list_hosts(attempt, claims, cast);
 
-  const auto settle = [&](Who& who) {
-    const Claim& claim = claims[static_cast<std::size_t>(who.channel)];
-    who = {
-        .rank = claim.rank,
-        .host = claim.rank != kUnknown && cast.member(claim.rank).host ? cast.member(claim.rank).host_id() : claim.host,
-        .pid = claim.pid,
-        .channel = claim.channel,
-        .inferred = claim.rank_basis == Basis::layout};
-  };
-  for (Event& event : cast.events) settle(event.who);
-  for (Beat& beat : cast.beats) settle(beat.who);
-  for (Aside& aside : cast.asides) settle(aside.who);
-
+  Lines lines = listing.get();
+  cast.events = attributed(std::move(lines.events), gathered.of_events, claims, cast);
+  cast.beats = attributed(std::move(lines.beats), gathered.of_beats, claims, cast);
+  cast.asides = attributed(std::move(lines.asides), gathered.of_asides, claims, cast);
   date_kernel_events(attempt, cast);
   list_kernel_logs(attempt, cast);
-  link_gpus(attempt, claims, cast);
-  return cast;
+  name_hosts_of_dumps(attempt, cast.hosts);
+  return {.cast = std::move(cast), .claims = std::move(claims)};
 }
 
 }  // namespace mosaic
