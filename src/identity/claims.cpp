@@ -206,6 +206,9 @@ class Gatherer {
       if (field == Field::task) claim.task = parse_index(field, value);
       if (field == Field::pid) claim.pid = parse_index(field, value);
       if (field == Field::device) claim.device = parse_index(field, value);
+      if (field == Field::world_size) claim.world_size = parse_index(field, value);
+      if (field == Field::comm_rank) claim.comm_rank = parse_index(field, value);
+      if (field == Field::comm_size) claim.comm_size = parse_index(field, value);
       if (field == Field::host) claim.host = cast_->hosts.intern(value);
     }
   }

@@ -25,6 +25,10 @@ struct Claim {
   int pid = kUnknown;
   int device = kUnknown;
   HostId host = kUnknown;
+  // Parsed while the line is at hand, since every rank of a wide job may state them.
+  int world_size = kUnknown;
+  int comm_rank = kUnknown;
+  int comm_size = kUnknown;
   Basis rank_basis = Basis::stated;
   Basis host_basis = Basis::stated;
 

@@ -37,10 +37,10 @@ int adopt_communicator_ranks(std::vector<Claim>& claims, int stated_world) {
   int largest = 0;
   std::vector<std::pair<Claim*, int>> members;
   for (Claim& claim : claims) {
-    const int size = claim.field(Field::comm_size);
+    const int size = claim.comm_size;
     if (size > largest) members.clear();
     largest = std::max(largest, size);
-    if (size == largest) members.emplace_back(&claim, claim.field(Field::comm_rank));
+    if (size == largest) members.emplace_back(&claim, claim.comm_rank);
   }
   if (largest == 0 || largest < stated_world) return 0;
   Agreement pids;
@@ -274,7 +274,7 @@ bool adopt_group_ranks(std::vector<Claim>& claims, int world) {
 
 void resolve_claims(const Attempt& attempt, std::vector<Claim>& claims, Cast& cast) {
   int world = 0;
-  for (const Claim& claim : claims) world = std::max(world, claim.output ? claim.field(Field::world_size) : 0);
+  for (const Claim& claim : claims) world = std::max(world, claim.output ? claim.world_size : 0);
   int highest = kUnknown;
   for (const Slice& slice : attempt.slices) {
     if (!slice.file->flight) continue;

@@ -248,13 +248,19 @@ class Scanner::Pass {
             : 0;
     scanner_->steps_.start();
     for (bool enough = false; !enough && !text.empty();) {
+      const bool among_last = lines_left-- > 0;
+      if (!among_last) {
+        const std::string_view wanted = scanner_->steps_.up_to_last_step(text);
+        if (wanted.empty()) break;
+        if (wanted.size() < text.size())
+          number -= count_newlines(text.substr(wanted.size() - 1, text.size() - wanted.size()));
+        text = wanted;
+      }
       if (text.ends_with('\n')) text.remove_suffix(1);
       const std::string_view line = text.substr(start_of_last_line(text));
-      const bool among_last = lines_left-- > 0;
-      const bool worth_reading = among_last || scanner_->steps_.may_be_step(text, text.size() - line.size());
       text.remove_suffix(line.size());
       --number;
-      if (!worth_reading || (text.empty() && cut)) continue;
+      if (text.empty() && cut) break;
       const std::string_view before = window().text(horizon_, from + text.size());
       for (const Segment& segment :
            back_splitter_.split(line, number, prefixes_, observer_.section(), before) | std::views::reverse) {

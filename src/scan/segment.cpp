@@ -160,24 +160,23 @@ const std::vector<Segment>& LineSplitter::split(std::string_view line, LineNumbe
     line = plain_;
   }
   // A launcher labels a line once, whatever it holds, so later segments inherit its label.
-  Writer outer{.label = label};
+  int task = kUnknown;
   const std::string_view whole = line;
   while (!line.empty() || segments_.empty()) {
     std::string_view rest = line.substr(0, line.find('\r'));
     line.remove_prefix(std::min(line.size(), rest.size() + 1));
     if (rest.empty() && !line.empty()) continue;
     for (bool first = true; first || !rest.empty(); first = false) {
-      Segment& segment = segments_.emplace_back(Segment{.text = rest,
-                                                        .line = number,
-                                                        .reading = reader_->read(rest, prefixes),
-                                                        .stream = outer,
-                                                        .before = before,
-                                                        .before_in_line = {whole.begin(), rest.begin()}});
+      Segment& segment = segments_.emplace_back();
+      segment.text = rest;
+      segment.line = number;
+      segment.reading = reader_->read(rest, prefixes);
+      segment.stream.task = task;
+      segment.stream.label = segments_.size() == 1 ? label : segments_.front().stream.label;
+      segment.before = before;
+      segment.before_in_line = {whole.begin(), rest.begin()};
       name_writer(segment.reading->stream, rest, &Writer::label, segment.stream);
-      if (segments_.size() == 1) {
-        outer.task = segment.stream.task;
-        outer.label = segment.stream.label;
-      }
+      task = segments_.front().stream.task;
       rest.remove_prefix(segment.reading->body.end);
     }
   }

@@ -15,8 +15,8 @@ class StepFinder {
 
   // Forgets the text before.
   void start() { searched_from_ = std::string_view::npos; }
-  // Whether the line from `begin` to the end of `text` has a step's literal. Each text must be a start of the last.
-  bool may_be_step(std::string_view text, std::size_t begin);
+  // The text up to the end of its last line that has a step's literal. Each text must be a start of the last.
+  std::string_view up_to_last_step(std::string_view text);
 
  private:
   LiteralSearch search_;
