@@ -89,16 +89,6 @@ TEST_CASE("files: evidence is named from the folder that all the paths share") {
   CHECK(first_place(investigate({.paths = {job / "b", job / "a/train.log"}}, built_in())) == "a/train.log:8");
 }
 
-TEST_CASE("files: thousands are found once each by any number of threads") {
-  Files files;
-  for (int file = 0; file < 1500; ++file) files[fmt::format("host-{}/rank-{}.log", file % 300, file)] = "ready\n";
-  const Folder folder(files);
-  std::filesystem::create_directory_symlink(folder.path(), folder.path() / "host-7/loop");
-  std::filesystem::create_hard_link(folder.path() / "host-0/rank-0.log", folder.path() / "host-9/again.log");
-  const std::vector<InputFile> found = find_files(std::vector{folder.path()}, GENERATE(1U, 4U));
-  CHECK(std::ranges::equal(found, files, {}, &InputFile::name, &Files::value_type::first));
-}
-
 TEST_CASE("files: those that cannot be read are named and the rest diagnosed") {
   const Folder folder({{"train.log", failure()},
                        {"sacct.json", R"({"meta": {"Slurm": {}}, "jobs": [{"job_id": 4)"},

@@ -94,6 +94,13 @@ TEST_CASE("invariance: the number of threads") {
   }
 }
 
+TEST_CASE("invariance: threads that join a job of hundreds of files") {
+  const Scenario scenario{.hosts = 40, .ranks_per_host = 8, .fault = Fault::off_bus, .culprit = 205};
+  const Folder folder(generate(scenario));
+  CHECK(answer(diagnose_path(folder.path(), {.intake = {.threads = 3}})) == right_answer(scenario));
+  CHECK(whole_report(folder.path(), {.threads = 3}) == whole_report(folder.path(), {.threads = 1}));
+}
+
 TEST_CASE("invariance: threads that help with one file") {
   const std::string name = GENERATE(from_range(incident_names()));
   CAPTURE(name);

@@ -29,7 +29,7 @@ struct Comparison {
 };
 
 #ifdef __x86_64__
-bool can_compare() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
 
 MOSAIC_AVX2 inline Comparison compare(const char* line, const char* model) {
   using Bytes = unsigned char __attribute__((vector_size(32)));
@@ -47,7 +47,7 @@ MOSAIC_AVX2 inline Comparison compare(const char* line, const char* model) {
   return result;
 }
 #else
-bool can_compare() { return false; }
+bool has_avx2() { return false; }
 Comparison compare(const char* /*line*/, const char* /*model*/) { return {}; }
 #endif
 
@@ -61,6 +61,8 @@ std::uint64_t changed_windows(Comparison bytes) {
 }  // namespace
 
 BlockSearch::BlockSearch(const LiteralIndex& index) : search_(index), models_(can_compare() ? kLongestModel + 1 : 0) {}
+
+bool BlockSearch::can_compare() { return has_avx2(); }
 
 inline void BlockSearch::add_news(Range range) {
   for (; !news_.empty() && news_.back().end >= range.begin; news_.pop_back())

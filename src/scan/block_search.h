@@ -22,6 +22,9 @@ class BlockSearch {
   // The index's literals must be LiteralChooser's.
   explicit BlockSearch(const LiteralIndex& index);
 
+  // Whether this CPU has the instructions for it. Otherwise every byte is searched.
+  static bool can_compare();
+
   // In order of their ends. Valid until the next call.
   std::span<const LiteralHit> find(std::string_view text);
   // How many bytes of the last text were searched.
@@ -49,9 +52,9 @@ class BlockSearch {
   std::vector<Range> novelties_;
   std::vector<LiteralHit> hits_;
   std::size_t searched_ = 0;
-  // How many more texts to search whole, since comparing didn't pay.
-  int pause_ = 0;
+  // For how many texts in a row comparing hasn't paid, and so how many to search whole before trying again.
   int failures_ = 0;
+  int pause_ = 0;
 };
 
 }  // namespace mosaic

@@ -150,7 +150,7 @@ class JobSorter {
     for (auto& [id, part] : named) place(std::move(part));
     std::vector<Group> rankless;
     for (const FileFacts* file : lone) {
-      Group part{.confirmed = true};
+      Group part;
       add(file, part);
       if (part.footprint.empty()) {
         rankless.push_back(std::move(part));

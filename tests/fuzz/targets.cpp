@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
@@ -40,7 +41,16 @@ void report_on(std::span<const FileFacts> files) {
   }
 }
 
+// The models that one input leaves are those for the next.
+void compare_searches(std::string_view bytes) {
+  static BlockSearch by_models(database().block_index());
+  static LiteralSearch plain(database().block_index());
+  if (!std::ranges::equal(by_models.find(bytes), plain.find(bytes), {}, &LiteralHit::end, &LiteralHit::end))
+    throw std::logic_error("comparing lines changed the hits");
+}
+
 void fuzz_log(std::string_view bytes) {
+  compare_searches(bytes);
   FileFacts facts{.name = "train.log"};
   scanner().scan(*open_text(bytes), scanner().line_reader().prefixes_for(bytes), facts);
   report_on({&facts, 1});
