@@ -1,4 +1,4 @@
-// std::count_if for text, many times faster: it widens each byte to a 64-bit sum.
+// Counts bytes many times faster than std::count_if, which widens each to a 64-bit sum.
 #pragma once
 
 #include <cstdint>
