@@ -17,7 +17,7 @@ template <typename Test>
     return count;
   };
   std::size_t total = 0;
-  for (; text.size() >= kRun; text.remove_prefix(kRun)) total += count_run({text.data(), kRun});
+  for (; text.size() >= kRun; text.remove_prefix(kRun)) total += count_run(text.substr(0, kRun));
   return total + count_run(text);
 }
 
