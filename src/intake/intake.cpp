@@ -81,8 +81,11 @@ std::vector<FileFacts> read_files(std::span<const InputFile> files, const Databa
     const std::scoped_lock lock(growing);
     facts.resize(std::max(facts.size(), index + 1));
     task.plain = results.size() == 1 && results.front().name == task.file->name;
-    if (task.plain) facts[index] = std::move(results.front());
-    if (!task.plain) task.others.swap(results);
+    if (task.plain) {
+      facts[index] = std::move(results.front());
+    } else {
+      task.others.swap(results);
+    }
     results.clear();
   };
   share_out(std::span(tasks), threads, [&](auto next) {

@@ -117,11 +117,14 @@ MOSAIC_WIDE_VECTORS std::size_t count_newlines(std::string_view text) {
 MOSAIC_WIDE_VECTORS void take_shape(std::string_view text, std::string& shape) {
   shape.resize(text.size());
   const auto zeroed = [](char c) { return is_digit(c) ? '0' : c; };
-  // Whole vectors, of which the last overlaps the one before: a loop over a line's odd end takes as long as the rest.
   std::array<char, 32> piece{};
-  if (text.size() < piece.size()) std::ranges::transform(text, shape.begin(), zeroed);
+  if (text.size() < piece.size()) {
+    std::ranges::transform(text, shape.begin(), zeroed);
+    return;
+  }
+  // Whole vectors, of which the last overlaps the one before: a loop over a line's odd end takes as long as the rest.
   const std::span<char> into(shape);
-  for (std::size_t done = 0; text.size() >= piece.size() && done < text.size(); done += piece.size()) {
+  for (std::size_t done = 0; done < text.size(); done += piece.size()) {
     const std::size_t at = std::min(done, text.size() - piece.size());
     std::memcpy(piece.data(), &text[at], piece.size());
     for (char& c : piece) c = zeroed(c);

@@ -159,8 +159,6 @@ const std::vector<Segment>& LineSplitter::split(std::string_view line, LineNumbe
     std::erase(plain_, '\0');
     line = plain_;
   }
-  // A launcher labels a line once, whatever it holds, so later segments inherit its label.
-  int task = kUnknown;
   const std::string_view whole = line;
   while (!line.empty() || segments_.empty()) {
     std::string_view rest = line.substr(0, line.find('\r'));
@@ -171,12 +169,13 @@ const std::vector<Segment>& LineSplitter::split(std::string_view line, LineNumbe
       segment.text = rest;
       segment.line = number;
       segment.reading = reader_->read(rest, prefixes);
-      segment.stream.task = task;
-      segment.stream.label = segments_.size() == 1 ? label : segments_.front().stream.label;
+      // A launcher labels a line once, whatever it holds, so later segments inherit its label.
+      const bool inherits = segments_.size() > 1;
+      segment.stream.task = inherits ? segments_.front().stream.task : kUnknown;
+      segment.stream.label = inherits ? segments_.front().stream.label : label;
       segment.before = before;
       segment.before_in_line = {whole.begin(), rest.begin()};
       name_writer(segment.reading->stream, rest, &Writer::label, segment.stream);
-      task = segments_.front().stream.task;
       rest.remove_prefix(segment.reading->body.end);
     }
   }
