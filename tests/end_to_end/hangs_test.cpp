@@ -36,12 +36,8 @@ Files running(int world = 4) {
   return files;
 }
 
-std::string timeout(int rank) {
-  return fmt::format("[rank{}]:[E311 02:12:05.018502228 ProcessGroupNCCL.cpp:616] {}", rank, watchdog_timeout(rank));
-}
-
 Files timed_out_without(int absent, Files files = running()) {
-  for (int rank = 0; rank < 4; ++rank) files[log_of(rank)] += rank == absent ? "" : timeout(rank);
+  for (int rank = 0; rank < 4; ++rank) files[log_of(rank)] += rank == absent ? "" : timed_out(rank);
   return files;
 }
 
@@ -156,7 +152,7 @@ TEST_CASE("hangs: a mismatch in the watchdogs' lines shows both calls") {
 TEST_CASE("hangs: of two quiet ranks the one whose last step is behind") {
   Files files = running();
   for (const int rank : {0, 1, 2}) files[log_of(rank)] += step(13);
-  for (const int rank : {0, 1}) files[log_of(rank)] += timeout(rank);
+  for (const int rank : {0, 1}) files[log_of(rank)] += timed_out(rank);
   CHECK(answer(diagnose_files(files)) == "rank 3 on node1: collective.hang");
 }
 
@@ -171,7 +167,7 @@ TEST_CASE("hangs: of two quiet ranks the one that NCCL counted fewer collectives
           nccl(rank), count);
     }
   }
-  for (const int rank : {0, 1}) files[log_of(rank)] += timeout(rank);
+  for (const int rank : {0, 1}) files[log_of(rank)] += timed_out(rank);
   const Report report = diagnose_files(files);
   CHECK(answer(report) == "rank 2 on node1: collective.hang");
   CHECK_THAT(render_json(report), has("opCount f "));

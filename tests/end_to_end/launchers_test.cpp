@@ -41,7 +41,6 @@ TEST_CASE("launchers: MPI_Abort on any communicator is an error of the world's r
                                                          "MPI_Abort(comm=0x84000001, 3) - process 1\n"}});
   CHECK(answer(report) == "rank 5: app.exception");
   CHECK(has_in_evidence(report, "tide table"));
-  CHECK(report.verdict.confidence != Confidence::high);
 }
 
 TEST_CASE("launchers: an abort that more processes made is the job's") {

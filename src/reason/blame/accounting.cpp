@@ -23,6 +23,9 @@ class Accountant {
   [[nodiscard]] bool explains(const Fate& fate, int rank, End end) const {
     if (fates_.contains(&fate) || (rank != kUnknown && named_[static_cast<std::size_t>(rank)])) return true;
     const Candidate& told = verdict_->told;
+    if (fate.last_words.empty() &&
+        std::ranges::any_of(fate.cascade, [&](const Event* line) { return blames_it(*line); }))
+      return true;
     // An abort or an exit that victims show too needs no cause of its own.
     if (end <= End::exited)
       return (fate.last_words.empty() ? *fate.unrequested : fate.fault_doubts).weight() > Weight::inference;
@@ -33,6 +36,12 @@ class Accountant {
   }
 
  private:
+  // Every rank raises when a distributed save has failed, and names those on which it did.
+  [[nodiscard]] bool blames_it(const Event& line) const {
+    return line.fields().has(Field::peer_ranks) &&
+           expand_numbers(line.fields().text(Field::peer_ranks)) == verdict_->told.ranks;
+  }
+
   void note(const Candidate& candidate) {
     fates_.insert(candidate.fates.begin(), candidate.fates.end());
     for (const int rank : candidate.weight() == Weight::lead ? std::span<const int>() : candidate.ranks)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reason/blame/accounting.h"
+#include "reason/blame/certainty.h"
 #include "reason/blame/slowdowns.h"
 
 namespace mosaic {
@@ -31,44 +32,6 @@ std::vector<Candidate> gather(std::vector<Detected> found, std::vector<Suspect>&
   });
   candidates.resize(std::min(candidates.size(), kMostCompared));
   return candidates;
-}
-
-Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, const Fates& fates,
-                                const Outcome& outcome) {
-  const Candidate& told = best.told;
-  Doubts doubts = told.doubts;
-  doubts.add(Doubt::rival, !decision.rivals.empty());
-  doubts.add(Doubt::unexplained_process, !std::ranges::all_of(decision.fates, &FateGroup::explained));
-  doubts.add(Doubt::several_ranks, told.scope == Scope::rank && told.ranks.size() > 1);
-  // Nothing else went wrong, and the launcher was signalled from its terminal.
-  if (told.finding == Finding::order && told.event != nullptr && told.event->by_launcher() &&
-      is_from_a_terminal(*told.event) && !fates.any_victim())
-    doubts.remove(Doubt::unknown_sender);
-  // The scheduler can say that a node failed or ran out of memory, and not say which.
-  const bool of_some_host = told.scope == Scope::job && cause::is_of_a_host(told.cause) && !told.is_last_words();
-  doubts.add(Doubt::unknown_place,
-             of_some_host ||
-                 (told.scope == Scope::host ? told.hosts.empty() : told.scope == Scope::rank && told.ranks.empty()));
-  doubts.add(Doubt::unknown_reason, cause::is_unexplained_loss(told.cause));
-  // What was lost could hold the fault that such a verdict takes to be absent.
-  doubts.add(Doubt::damaged_file,
-             outcome.damaged && !told.is_last_words() && !told.is_the_kernels() && told.device == nullptr);
-  doubts.add(Doubt::other_reading,
-             told.finding == Finding::slowdown && outcome.exited_with_an_error && fates.first_timeout() == nullptr);
-  // No label, exit or victim bears out that a rank died of it.
-  const bool unconfirmed = told.is_last_words() && told.breadth == 1 && told.event->writer().rank == kUnknown &&
-                           !told.event->seen->reprinted && told.fates.front()->exit == nullptr && !fates.any_victim();
-  doubts.add(Doubt::other_reading, unconfirmed && told.scope == Scope::rank && !told.ranks.empty());
-  // The ranks that weren't heard may all have had the same error.
-  std::size_t ranks = 0;
-  std::size_t unheard = 0;
-  for (const FateGroup& group : decision.fates) {
-    ranks += group.ranks.size();
-    unheard += group.end == End::unheard ? group.ranks.size() : 0;
-  }
-  doubts.add(Doubt::unheard_ranks, told.is_last_words() && told.scope == Scope::rank && !fates.any_victim() &&
-                                       unheard * 2 >= ranks && unheard > 0);
-  return doubts;
 }
 
 void adopt(std::span<const Account> accounts, const ProcessTable& table, const Fates& fates, Decision& decision) {
@@ -148,7 +111,7 @@ Decision decide(std::vector<Detected> found, const ProcessTable& table, const Gp
     for (const Account& lead : accounts) decision.rivals.push_back(as_suspect(lead.told, table, lead.told.reason));
   } else {
     adopt(accounts, table, fates, decision);
-    decision.doubts = doubts_about_the_verdict(*best, decision, fates, outcome);
+    decision.doubts = doubts_about_the_verdict(*best, decision, table, fates, waits.positions, outcome);
   }
   return decision;
 }

@@ -144,7 +144,8 @@ void Grouping::settle(std::vector<Candidate> alike, Detected& found) const {
   } else if (is_whole_host) {
     merged.scope = Scope::host;
     merged.reason += " Every rank of this host hit it, and no other.";
-    merged.doubts.add(Doubt::other_reading);
+    // Other hosts' ranks may only have been slower to reach it, unless they went on to wait for these.
+    merged.doubts.add(Doubt::other_reading, !has_victims_);
   } else if (merged.ranks.size() > 1 && merged.scope == Scope::rank) {
     merged = merge(earliest(alike, false, found.cleared));
     merged.doubts.add(Doubt::several_ranks);

@@ -117,7 +117,11 @@ Waits waits_in_ras_reports(const Attempt& attempt, const ProcessTable& table, co
   const RasProcess& process = *worst->second.process;
   const int rank = rank_of(table, process);
   if (rank == kUnknown || fates.of(rank).timeout != nullptr) return {};
+  // The report speaks of every process, so the others have answered or are ahead.
+  std::vector<int> others;
+  std::ranges::copy_if(positions.quiet, std::back_inserter(others), [&](int other) { return other != rank; });
   return {{.source = WaitSource::ras,
+           .waiters = std::move(others),
            .awaited = {rank},
            .astray = true,
            .reason = silent ? "NCCL's RAS report gets no answer from it."
