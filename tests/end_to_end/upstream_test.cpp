@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "support/catch.h"
 #include "support/diagnose.h"
 #include "support/flight_dump.h"
@@ -191,6 +192,32 @@ TEST_CASE("upstream: Xids that report a fault at second hand") {
   CHECK(with_xids(xid_on(2, torn_down) + xid_on(3, torn_down)) == "host 2,3 on node-1: gpu.nvlink");
   CHECK(with_xids(xid_on(3, "45, Ch 00000004")) == blamed(3, "cuda.illegal_access"));
   CHECK(with_xids(xid_on(3, "38, firmware")) == blamed(3, "cuda.illegal_access"));
+}
+
+TEST_CASE("upstream: a contained memory error keeps its host in, unless another Xid forbids that") {
+  const auto with_xids = [](const std::string& lines) {
+    const Report report = diagnose_files(waiting_job(
+        {0, 1, 2}, {{rank_log(3), traceback("RuntimeError: CUDA error: uncorrectable ECC error encountered")},
+                    {"node-1/dmesg.txt", lines}}));
+    CHECK(answer(report) == blamed(3, "gpu.ecc"));
+    return report;
+  };
+  const std::string contained = repeated(xid_on(3, "94, Contained: SM (0x1). RST: No, D-RST: No"), 4);
+  const Report alone = with_xids(contained + xid_on(3, "45, Ch 00000004 caused by previous Xid 94"));
+  CHECK(alone.retry.retry == Retry::as_is);
+  CHECK(alone.retry.exclude_hosts.empty());
+  CHECK(alone.experiment.starts_with("Rerun unchanged"));
+  CHECK(contains(alone.repair, "next idle"));
+
+  const std::string other = xid_on(
+      3, GENERATE("48, DBE", "64, Row Remapper: failed", "95, Uncontained: FBHUB. RST: Yes", "119, Timeout waiting",
+                  "154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)"));
+  CAPTURE(other);
+  for (const std::string& lines : {other + contained, contained + other}) {
+    const Report report = with_xids(lines);
+    CHECK(report.retry.exclude_hosts == std::vector<std::string>{"node-1"});
+    CHECK_FALSE(contains(report.repair, "next idle"));
+  }
 }
 
 TEST_CASE("upstream: faults of a whole host") {

@@ -55,6 +55,31 @@ Situation describe_situation(const Analysis& facts, const Report& report) {
   return situation;
 }
 
+// Xid 94 lets its GPU go on working, but often comes with one that doesn't, such as 48, or 154 with a call for a reset.
+// So the host stays in only if each of that GPU's Xids allows it. Otherwise the first that doesn't chooses the advice.
+void heed_graver_xids(const Analysis& facts, const Platform& platform, Situation& situation) {
+  const Candidate& culprit = *facts.decision.culprit;
+  if (!culprit.is_the_kernels() || !culprit.bus) return;
+  // With no host to leave out, every plan is to retry as is.
+  Situation trial = situation;
+  trial.hosts = {"any"};
+  trial.follows.reset();
+  const auto keeps_the_host = [&] { return make_plan(trial, platform, *facts.book).retry == Retry::as_is; };
+  if (!keeps_the_host()) return;
+  for (const Event& event : facts.table.events) {
+    const Meaning& meaning = event.meaning();
+    if (meaning.speaker != Speaker::kernel || meaning.role != Role::initiating || meaning.kind == Kind::symptom ||
+        event.who.host != culprit.event->who.host || BusId::parse(event.fields().text(Field::bus_id)) != culprit.bus)
+      continue;
+    trial.meanings = {&meaning};
+    trial.codes = {std::string(event.fields().text(Field::code))};
+    if (keeps_the_host()) continue;
+    situation.meanings = trial.meanings;
+    situation.codes = trial.codes;
+    return;
+  }
+}
+
 // Nothing says that it ended or that it works, and nobody has taken its stacks.
 bool may_be_hanging(const Analysis& facts, const Report& report) {
   if (report.state == JobState::finished || report.state == JobState::failed || facts.liveness.sampled) return false;
@@ -78,7 +103,9 @@ void advise(const Analysis& facts, Report& report) {
   }
   const auto cause = facts.book->causes.find(report.verdict.cause);
   if (cause == facts.book->causes.end()) return;
-  Plan plan = make_plan(describe_situation(facts, report), platform, *facts.book);
+  Situation situation = describe_situation(facts, report);
+  heed_graver_xids(facts, platform, situation);
+  Plan plan = make_plan(situation, platform, *facts.book);
   report.title = cause->second.title;
   report.owner = plan.owner;
   report.retry.retry = plan.retry;
