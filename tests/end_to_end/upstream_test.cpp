@@ -121,6 +121,39 @@ TEST_CASE("upstream: a host that lacks its IMEX channel") {
   CHECK(verdict_on(files) == "host 2,3 on node-1: gpu.unavailable");
 }
 
+TEST_CASE("upstream: a dump of only the active calls keeps those of finished batches") {
+  const auto with_batch_of_rank_2 = [](bool finished) {
+    Files files;
+    for (int rank = 0; rank < 4; ++rank) {
+      std::vector<RecordedCall> calls;
+      for (const int batch : {1, 2}) {
+        for (const char* call : {"send {}->{}", "recv {}<-{}"})
+          calls.push_back(
+              {.operation = fmt::format(fmt::runtime(call), rank, rank ^ 1), .sequence = batch, .completed = false});
+        const bool over = finished || rank != 2 || batch == 1;
+        calls.push_back({.operation = "coalesced", .sequence = 0, .completed = over, .omitted = over});
+      }
+      if (rank < 2 || rank == (finished ? 3 : -1)) calls.push_back({.sequence = 1, .completed = false});
+      files[fmt::format("trace_{}", rank)] =
+          flight_dump({{.name = "0", .description = "default_pg", .members = {0, 1, 2, 3}}}, calls, DumpFormat::pickle);
+    }
+    return verdict_on(files);
+  };
+  CHECK(with_batch_of_rank_2(true) == "rank 2: collective.hang");
+  CHECK(with_batch_of_rank_2(false) == "rank 3: collective.hang");
+}
+
+TEST_CASE("upstream: a call that was retired and never completed has timed out") {
+  Files files;
+  for (int rank = 0; rank < 4; ++rank) {
+    std::vector<RecordedCall> calls{{.sequence = 1}};
+    if (rank != 2) calls.push_back({.sequence = 2, .completed = false, .timed_out = true});
+    files[fmt::format("trace_{}", rank)] =
+        flight_dump({{.name = "0", .description = "default_pg", .members = {0, 1, 2, 3}}}, calls, DumpFormat::pickle);
+  }
+  CHECK(verdict_on(files) == "rank 2: collective.hang");
+}
+
 TEST_CASE("upstream: the calls of a batch are over when the batch is") {
   Files files;
   for (int rank = 0; rank < 4; ++rank) {

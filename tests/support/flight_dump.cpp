@@ -54,7 +54,7 @@ std::string entry(const Speller& s, const ProcessGroup& group, const RecordedCal
                        s.member("input_sizes", s.list({s.list({s.number(call.elements)})})),
                        s.member("input_dtypes", s.list({s.text("BFloat16")})),
                        s.member("state", s.text(call.completed ? "completed" : "scheduled")),
-                       s.member("retired", s.flag(call.completed)), s.member("is_p2p", s.flag(p2p))});
+                       s.member("retired", s.flag(call.completed || call.timed_out)), s.member("is_p2p", s.flag(p2p))});
 }
 
 }  // namespace
@@ -82,8 +82,10 @@ std::string flight_dump(const std::vector<ProcessGroup>& groups, const std::vect
   }
   std::vector<std::string> entries;
   entries.reserve(calls.size());
-  for (int record = 0; const RecordedCall& call : calls)
-    entries.push_back(entry(s, groups.at(static_cast<std::size_t>(call.group)), call, record++));
+  for (int record = 0; const RecordedCall& call : calls) {
+    if (!call.omitted) entries.push_back(entry(s, groups.at(static_cast<std::size_t>(call.group)), call, record));
+    ++record;
+  }
   if (entries.size() > capacity) entries.erase(entries.begin(), entries.end() - static_cast<std::ptrdiff_t>(capacity));
   return s.document(
       s.dictionary({s.member("version", s.text("2.4")), s.member("pg_config", s.dictionary(configs)),

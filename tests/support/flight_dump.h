@@ -24,6 +24,10 @@ struct RecordedCall {
   int sequence = 0;
   int elements = 4096;
   bool completed = true;
+  // The watchdog gave up on it.
+  bool timed_out = false;
+  // It takes up a record's number, and isn't in the dump.
+  bool omitted = false;
 };
 
 // Every call is made from /srv/train.py, line 77. The ring buffer holds the last `capacity`, and the counters all.

@@ -87,22 +87,62 @@ void read_members(const Node& root, std::map<std::string, FlightGroup>& groups, 
   }
 }
 
-// With timing off a call stays "scheduled" for ever, and only `retired` tells that it is over. The calls of a batch get
-// neither: they are over when the `nccl:coalesced` entry that follows them is.
+template <typename Node>
+bool closes_batch(const Node& entry) {
+  return entry["profiling_name"].text().ends_with(":coalesced");
+}
+
+// A dump of only the active calls (TORCH_INCLUDE_ONLY_ACTIVE) keeps the calls of a finished batch, and drops the entry
+// that closed it. Returns true for each entry after which that one is missing. It is a heuristic, because a lone send
+// may come before a gap too: it counts only in a group that is seen to batch.
+template <typename Node>
+std::vector<bool> find_dropped_batch_ends(const std::vector<Node>& entries) {
+  const auto is_p2p = [&](std::size_t at) { return integer(entries[at]["is_p2p"]) == 1 && !closes_batch(entries[at]); };
+  const auto precedes_gap = [&](std::size_t at) {
+    return integer(entries[at + 1]["record_id"]) > integer(entries[at]["record_id"]) + 1;
+  };
+  std::vector<bool> dropped(entries.size());
+  bool has_gaps = false;
+  for (std::size_t at = 0; at + 1 < entries.size() && !has_gaps; ++at) has_gaps = precedes_gap(at);
+  if (!has_gaps) return dropped;
+
+  std::set<std::string> batching;
+  for (std::size_t at = 1; at < entries.size(); ++at) {
+    // The calls of a batch share their number.
+    const bool same_batch = is_p2p(at - 1) && is_p2p(at) && group_of(entries[at - 1]) == group_of(entries[at]) &&
+                            integer(entries[at - 1]["p2p_seq_id"]) == integer(entries[at]["p2p_seq_id"]);
+    if (same_batch || closes_batch(entries[at])) batching.insert(group_of(entries[at]));
+  }
+  for (std::size_t at = 0; at < entries.size(); ++at)
+    dropped[at] =
+        is_p2p(at) && (at + 1 == entries.size() || precedes_gap(at)) && batching.contains(group_of(entries[at]));
+  return dropped;
+}
+
+// A call is `retired` once nothing watches it. Where the backend reports no states, as with Gloo, only that tells that
+// it is over. In a group whose calls do get "completed", one that was retired short of that has timed out.
+//
+// The calls of a batch get neither: they are over when the `nccl:coalesced` entry that follows them is.
 template <typename Node>
 std::vector<bool> find_pending(const std::vector<Node>& entries) {
+  const auto is_completed = [](const Node& entry) { return entry["state"].text() == "completed"; };
+  std::set<std::string> with_states;
+  for (const Node& entry : entries) {
+    if (is_completed(entry)) with_states.insert(group_of(entry));
+  }
+  const std::vector<bool> ends_finished_batch = find_dropped_batch_ends(entries);
   std::vector<bool> pending(entries.size());
   std::set<std::string> in_finished_batch;
   for (std::size_t at = entries.size(); at-- > 0;) {
     const Node& entry = entries[at];
-    const bool over = entry["state"].text() == "completed" || integer(entry["retired"]) == 1;
-    const bool closes_batch = entry["profiling_name"].text().ends_with(":coalesced");
-    if (over && closes_batch) {
-      in_finished_batch.insert(group_of(entry));
-    } else if (!in_finished_batch.empty() && (over || closes_batch)) {
-      in_finished_batch.erase(group_of(entry));
+    const std::string group = group_of(entry);
+    const bool over = is_completed(entry) || (integer(entry["retired"]) == 1 && !with_states.contains(group));
+    if ((over && closes_batch(entry)) || ends_finished_batch[at]) {
+      in_finished_batch.insert(group);
+    } else if (over || closes_batch(entry)) {
+      in_finished_batch.erase(group);
     }
-    pending[at] = !over && !in_finished_batch.contains(group_of(entry));
+    pending[at] = !over && !in_finished_batch.contains(group);
   }
   return pending;
 }
