@@ -317,6 +317,22 @@ TEST_CASE("upstream: DCGM's units, new names and series that begin late") {
         blamed(2, "gpu.nvlink"));
 }
 
+TEST_CASE("upstream: the exporter gives each Xid a series of its own") {
+  const auto of_xid = [](int xid, const Waveform& shape) {
+    return reply("DCGM_FI_DEV_XID_ERRORS", shape,
+                 R"("Hostname":"{1}","gpu":"{2}","UUID":"{3}","err_code":")" + std::to_string(xid) + '"');
+  };
+  CHECK(verdict_on(waiting_job({0, 1, 3}, {{"a.json", of_xid(79, changed(NAN, 79, 600, 2))},
+                                           {"b.json", of_xid(43, changed(NAN, 43, 0, 2, 600))}})) ==
+        blamed(2, "gpu.off_bus"));
+}
+
+TEST_CASE("upstream: DCGM's counters with a label for the link") {
+  const std::string errors = reply("DCGM_FI_DEV_NVLINK_REPLAY_ERROR_PER_LINK_TOTAL", changed(0, 900, 600, 2),
+                                   R"("nvlink":"20","hostname":"{1}","gpu":"{2}","gpu_uuid":"{3}")");
+  CHECK(verdict_on(waiting_job({0, 1, 3}, {{"errors.json", errors}})) == blamed(2, "gpu.nvlink"));
+}
+
 TEST_CASE("upstream: nvidia-smi on Blackwell and driver 610") {
   const auto counters = [](int failed) {
     return fmt::format("GPU 0: NVIDIA B200 (UUID: {})\n\t Link 0: Link recovery failed events: {}\n", gpu_uuid(2),
