@@ -265,6 +265,9 @@ TEST_CASE("upstream: faults of a whole host") {
                    "DMAR: [DMA Write NO_PASID] Request device [10:00.0] fault addr 0xc000 [fault reason 0x05]\n"
                    "DMAR: [DMA Write NO_PASID] Request device [11:00.0] fault addr 0xd000 [fault reason 0x05]\n") ==
         "host 2,3 on node-1: gpu.pcie");
+  CHECK(with_lines({0, 1, 2, 3},
+                   "arm-smmu-v3 arm-smmu-v3.2.auto: event: F_TRANSLATION client: 0000:11:00.0 sid: 0x100\n") ==
+        blamed(3, "gpu.pcie"));
   CHECK(with_lines({0, 1}, "run.scope: systemd-oomd killed 9 process(es) in this unit.\n") ==
         "host 2,3 on node-1: host.oom");
 }
