@@ -84,7 +84,8 @@ bool DescriptionFilter::withholds(std::string_view line) {
   } else if (key.ends_with("Containers")) {
     place_ = Place::containers;
   } else {
-    const bool needed = is_one_of(",Name,Node,IP,Controlled By,Status,Reason,Message,Roles,Taints,Conditions,Events,");
+    const bool needed =
+        is_one_of(",Name,Kind,Node,IP,Controlled By,Status,Reason,Message,Roles,Taints,Conditions,Events,");
     place_ = needed ? Place::needed : Place::unneeded;
   }
   return place_ == Place::unneeded;

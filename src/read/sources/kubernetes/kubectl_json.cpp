@@ -1,4 +1,4 @@
-// `kubectl get -o json` and `-o yaml` of pods, events and nodes, alone or in a list.
+// `kubectl get -o json` and `-o yaml` of pods, events, nodes and JobSets, alone or in a list.
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -23,7 +23,9 @@ class ObjectReader {
     } else if (object["spec"]["containers"]) {
       read_pod(object);
     } else if (object["kind"].text() == "Node" || object["status"]["nodeInfo"]) {
-      read_conditions(object, true);
+      read_conditions(object, {.of_node = true});
+    } else if (object["kind"].text() == "JobSet") {
+      read_conditions(object, {.of_owner = true});
     }
   }
 
@@ -64,12 +66,12 @@ class ObjectReader {
     keep(event, std::move(note));
   }
 
-  void read_conditions(const Json& object, bool of_node) {
+  void read_conditions(const Json& object, ClusterNote note) {
+    note.form = ClusterNote::Form::state;
+    note.object = object["metadata"]["name"].text();
     for (const Json& condition : object["status"]["conditions"].items()) {
-      keep(condition, {.form = ClusterNote::Form::state,
-                       .of_node = of_node,
-                       .object = object["metadata"]["name"].text(),
-                       .time = read_cluster_time(condition["lastTransitionTime"].text())});
+      note.time = read_cluster_time(condition["lastTransitionTime"].text());
+      keep(condition, note);
     }
   }
 
@@ -101,7 +103,7 @@ class ObjectReader {
       }
     }
     keep(status, {.form = ClusterNote::Form::state, .object = pod.name, .time = ended});
-    read_conditions(object, false);
+    read_conditions(object, {});
     if (!pod.name.empty()) facts_->pods.push_back(std::move(pod));
   }
 

@@ -1,4 +1,4 @@
-// `kubectl describe` of pods and nodes, and the tables of `kubectl get` for events, pods and nodes.
+// `kubectl describe` of pods, nodes and JobSets, and the tables of `kubectl get` for events, pods and nodes.
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -52,6 +52,8 @@ class TextReader {
     } else if (const std::size_t colon = text.find(':');
                colon != std::string_view::npos && contains(section_, "Containers")) {
       read_container_field(line, text.substr(0, colon), trim(text.substr(colon + 1)));
+    } else if (colon != std::string_view::npos && kind_ == "JobSet" && section_ == "Status") {
+      read_condition_field(line, text.substr(0, colon), trim(text.substr(colon + 1)));
     }
   }
 
@@ -88,6 +90,7 @@ class TextReader {
     is_pod_ = is_pod_ || key == "Node";
     is_node_ = is_node_ || key == "Roles" || key == "Taints";
     if (key == "Node" && !value.starts_with('<')) pod_.node = value.substr(0, value.find('/'));
+    if (key == "Kind") kind_ = value;
     if (key == "IP") pod_.address = value;
     if (key == "Controlled By") pod_.owner = value;
     if (key == "Reason" && is_pod_) keep(line, value, {}, {.form = ClusterNote::Form::state, .object = pod_.name});
@@ -110,6 +113,15 @@ class TextReader {
     set_pod_variable(key, value, pod_);
   }
 
+  // A custom resource's keys are in alphabetical order, so a condition's time and message come before its reason.
+  void read_condition_field(const DumpLine& line, std::string_view key, std::string_view value) {
+    if (key == "Last Transition Time") condition_time_ = read_cluster_time(value);
+    if (key == "Message") condition_message_ = value;
+    if (key != "Reason") return;
+    keep(line, value, condition_message_,
+         {.form = ClusterNote::Form::state, .of_owner = true, .object = pod_.name, .time = condition_time_});
+  }
+
   void read_row(const DumpLine& line) {
     // With -o wide an event has columns that may be empty, between its object and its message.
     const std::vector<std::string_view> cells =
@@ -126,6 +138,8 @@ class TextReader {
     if (const std::string object = lowercase(cell("object")); !object.empty()) {
       const std::size_t slash = object.find('/');
       if (!set_object(object.substr(0, slash), object.substr(slash + 1), note)) return;
+    } else if (!kind_.empty() && !set_object(kind_, pod_.name, note)) {
+      return;
     }
     if (!cell("lasttransitiontime").empty()) {
       note.form = ClusterNote::Form::state;
@@ -164,6 +178,10 @@ class TextReader {
   Pod pod_;
   bool is_pod_ = false;
   bool is_node_ = false;
+  // Only a custom resource's description gives it.
+  std::string kind_;
+  std::optional<ClusterTime> condition_time_;
+  std::string condition_message_;
   std::string section_;
   ClusterNote::Form form_ = ClusterNote::Form::state;
   std::optional<ClusterTime> ended_;

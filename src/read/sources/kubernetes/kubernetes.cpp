@@ -7,6 +7,32 @@
 #include "base/text.h"
 
 namespace mosaic {
+namespace {
+
+const Meaning* meaning_of_reason(const Vocabulary& vocabulary, std::string_view reason, std::string_view message) {
+  // JobSet appends a rule's name: `FailurePolicy_onHostMaintenance`.
+  for (const std::string_view name : {reason, reason.substr(0, reason.find('_'))}) {
+    if (const auto known = vocabulary.reasons.find(name); known != vocabulary.reasons.end()) return &known->second;
+  }
+  if (reason != "Failed" && reason != "BackOff" && reason != "Stopped") return nullptr;
+  // They are sorted, so the last that fits is the longest.
+  const Meaning* found = nullptr;
+  for (const auto& [start, meaning] : vocabulary.reasons) {
+    if (message.starts_with(start)) found = &meaning;
+  }
+  return found;
+}
+
+// `jobset failed due to one or more job failures (first failed job: train-workers-1)`
+std::string_view first_failed_job(std::string_view message) {
+  constexpr std::string_view kLead = "(first failed job: ";
+  const std::size_t at = message.find(kLead);
+  if (at == std::string_view::npos) return {};
+  message.remove_prefix(at + kLead.size());
+  return message.substr(0, message.find(')'));
+}
+
+}  // namespace
 
 void keep_note(const Vocabulary& vocabulary, std::string_view reason, std::string_view message, ClusterNote note,
                FileFacts& facts) {
@@ -15,12 +41,9 @@ void keep_note(const Vocabulary& vocabulary, std::string_view reason, std::strin
     if (reason.starts_with(lead)) reason.remove_prefix(lead.size());
     if (message.starts_with(lead)) message.remove_prefix(lead.size());
   }
-  auto known = vocabulary.reasons.find(reason);
-  if (known == vocabulary.reasons.end() && (reason == "Failed" || reason == "BackOff" || reason == "Stopped"))
-    known =
-        std::ranges::find_if(vocabulary.reasons, [&](const auto& entry) { return message.starts_with(entry.first); });
-  if (known == vocabulary.reasons.end() || note.object.empty()) return;
-  note.meaning = &known->second;
+  note.meaning = meaning_of_reason(vocabulary, reason, message);
+  if (note.meaning == nullptr || note.object.empty()) return;
+  if (const std::string_view job = first_failed_job(message); note.of_owner && !job.empty()) note.object = job;
   note.text = excerpt(trim(note.text), kLongestQuote);
   facts.cluster.push_back(std::move(note));
 }

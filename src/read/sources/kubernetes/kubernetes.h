@@ -8,7 +8,8 @@
 
 namespace mosaic {
 
-// Keeps the note if the vocabulary knows its reason, or how its message starts.
+// Keeps the note if the vocabulary knows its reason, or how its message starts. A JobSet's note that names the Job that
+// failed first becomes that Job's.
 void keep_note(const Vocabulary& vocabulary, std::string_view reason, std::string_view message, ClusterNote note,
                FileFacts& facts);
 
