@@ -121,6 +121,41 @@ TEST_CASE("upstream: a host that lacks its IMEX channel") {
   CHECK(verdict_on(files) == "host 2,3 on node-1: gpu.unavailable");
 }
 
+TEST_CASE("upstream: a host whose IMEX daemon fails") {
+  const auto logged = [](std::string_view level, std::string_view message) {
+    return fmt::format("[Mar 11 2025 02:10:03] [{}] [tid 40] {}\n", level, message);
+  };
+  const std::string disconnected =
+      logged("ERROR", "Node disconnect event detected for node 1 with address 10.0.0.1, attempting to reconnect");
+  const auto [file, line, repair] = GENERATE_COPY(table<std::string, std::string, std::string>({
+      {"node-1/nvidia-imex.log",
+       logged("ERROR", "No matching network interface found for any IP addresses in the node configuration file n.cfg"),
+       "nodes_config.cfg"},
+      {"node-1/syslog", "Mar 11 02:10:03 node-1 systemd[1]: nvidia-imex.service: Failed with result 'signal'.\n",
+       "nvidia-imex runs"},
+  }));
+  const Files daemons{{file, line}, {"node-0/nvidia-imex.log", disconnected}};
+  const Report report = diagnose_files(waiting_job({0, 1, 2, 3}, daemons));
+  CHECK(answer(report) == "host 2,3 on node-1: gpu.unavailable");
+  CHECK(report.retry.exclude_hosts == std::vector<std::string>{"node-1"});
+  CHECK(contains(report.repair, repair));
+  CHECK(verdict_on(waiting_job({}, {{"node-0/nvidia-imex.log", disconnected}})) == "none");
+  CHECK(verdict_on(waiting_job({0, 1, 2, 3}, {{"node-0/nvidia-imex.log", disconnected}})) ==
+        verdict_on(waiting_job({0, 1, 2, 3})));
+}
+
+TEST_CASE("upstream: CUDA's errors where IMEX doesn't work") {
+  const auto [error, retry, next] = GENERATE(table<std::string, Retry, std::string>({
+      {"RuntimeError: cuMemCreate failed: operation not permitted", Retry::no, "nvidia-caps-imex-channels"},
+      {"RuntimeError: CUDA error in cuMemImportFromShareableHandle: invalid resource handle", Retry::as_is,
+       "nvidia-imex-ctl"},
+  }));
+  const Report report = diagnose_files(waiting_job({0, 1, 2}, {{rank_log(3), traceback(error)}}));
+  CHECK(answer(report) == blamed(3, "gpu.unavailable"));
+  CHECK(report.retry.retry == retry);
+  CHECK(contains(report.experiment, next));
+}
+
 TEST_CASE("upstream: a dump of only the active calls keeps those of finished batches") {
   const auto with_batch_of_rank_2 = [](bool finished) {
     Files files;
