@@ -58,6 +58,16 @@ void append_captures(const Captures& captures, std::string_view text, Fields& fi
   }
 }
 
+std::string_view exception_name(std::string_view message) { return message.substr(0, message.find(':')); }
+
+// Python writes an exception's name, the colon and the message one by one, and other writers' pieces get between them.
+bool is_garbled(std::string_view message) {
+  const std::string_view name = exception_name(message);
+  const std::string_view rest = trim(message.substr(std::min(name.size() + 1, message.size())));
+  const std::string_view half = name.substr(0, name.size() / 2);
+  return rest.empty() || rest.starts_with(':') || rest.starts_with(name) || name.substr(half.size()) == half;
+}
+
 // Streams in the order in which they began to wait, since a hash table's own order must not reach the report.
 template <typename Map, typename LineOf>
 std::vector<Writer> waiting_before(const Map& waiting, LineNumber line, LineOf line_of) {
@@ -131,7 +141,7 @@ void Observer::open(const LinePart& part, const LinePart* lead, std::optional<Ob
     if (outer.record != match.entry && outer.last_line == part.line && observation.fields.has(Field::pid) &&
         outer.observation.fields.has(Field::top_level))
       observation.fields.set(Field::top_level, "inherited");
-    close(part.stream, outer, false);
+    finish(part.stream, std::move(unfinished.mapped()));
   }
 
   if (was_announced_harmless(part)) {
@@ -156,7 +166,10 @@ void Observer::open(const LinePart& part, const LinePart* lead, std::optional<Ob
     }
   }
 
-  OpenRecord record{.record = match.entry, .observation = std::move(observation), .last_line = part.line};
+  OpenRecord record{.record = match.entry,
+                    .observation = std::move(observation),
+                    .last_line = part.line,
+                    .logged = part.has_logger_prefix()};
   records_.emplace(part.stream, std::move(record));
 }
 
@@ -176,11 +189,20 @@ bool Observer::continue_record(const LinePart& part) {
   const std::string_view body = part.body();
 
   const RecordLine& line = record_reader_->read(record, body);
-  const bool ends = line.ends;
+  // Amid tracebacks, another process can log `Warning: …`.
+  const bool ends = line.ends && (open.logged || !open.interleaved || !part.has_logger_prefix());
   const bool again = !ends && part.reading->record.entry == &record;
+  if (again && open.over) {
+    finish(part.stream, std::move(records_.extract(found).mapped()));
+    return false;
+  }
+  const Match<Signature>& signature = part.reading->signature;
+  const bool any_ended = !open.whole_ends.empty() || !open.garbled_ends.empty();
+  open.over = open.over || (any_ended && signature && signature.entry->meaning.role == Role::exit);
   const bool belongs = ends || (again ? record.needs_end : line.is_of_the_body);
   if (again && belongs) {
     ++open.depth;
+    open.interleaved = true;
     // Interleaved records each have their own allowance.
     open.lines -= record.max_lines;
     was_announced_harmless(part);
@@ -206,17 +228,35 @@ bool Observer::continue_record(const LinePart& part) {
   }
 
   const bool overrun = ++open.lines > record.max_lines || open.strays > (record.needs_end ? kMostStraysInARow : 0);
-  if (ends || overrun) {
-    close(part.stream, open, ends);
-    if (overrun || --open.depth == 0) records_.erase(found);
-  }
+  if (ends) take_end(part.stream, open);
+  if (open.depth == 0 || overrun) finish(part.stream, std::move(records_.extract(found).mapped()));
   return belongs;
 }
 
-void Observer::close(const Writer& stream, const OpenRecord& open, bool ended) {
-  if (!ended && open.record->needs_end) return;
-  Observation observation = open.observation;
-  observation.meaning = &open.record->meaning_for(observation.fields.text(Field::code));
+void Observer::take_end(const Writer& stream, OpenRecord& open) {
+  constexpr std::size_t kMostKept = 64;
+  --open.depth;
+  const bool garbled = open.interleaved && is_garbled(open.observation.fields.text(Field::message));
+  if (!garbled) close(stream, *open.record, open.observation);
+  std::vector<Observation>& ends = garbled ? open.garbled_ends : open.whole_ends;
+  if (open.interleaved && ends.size() < kMostKept) ends.push_back(open.observation);
+}
+
+void Observer::finish(const Writer& stream, OpenRecord open) {
+  if (open.depth > 0 && !open.record->needs_end) close(stream, *open.record, std::move(open.observation));
+  const auto name_in = [](const Observation& end) { return exception_name(end.fields.text(Field::message)); };
+  for (const Observation& garbled : open.garbled_ends) {
+    const auto whole = std::ranges::find_if(
+        open.whole_ends, [&](const Observation& end) { return name_in(garbled).starts_with(name_in(end)); });
+    close(stream, *open.record, whole == open.whole_ends.end() ? garbled : *whole);
+  }
+  const auto is_like_the_first = [&](const Observation& end) { return name_in(end) == name_in(open.whole_ends[0]); };
+  if (!open.over || open.whole_ends.empty() || !std::ranges::all_of(open.whole_ends, is_like_the_first)) return;
+  for (int hidden = 0; hidden < open.depth; ++hidden) close(stream, *open.record, open.whole_ends.back());
+}
+
+void Observer::close(const Writer& stream, const Record& record, Observation observation) {
+  observation.meaning = &record.meaning_for(observation.fields.text(Field::code));
   const std::string message(observation.fields.text(Field::message));
   const auto reading = message.empty() ? nullptr : reader_->read(message, Prefixes::none);
   if (reading) take_hint(reading->signature, observation);
@@ -224,7 +264,7 @@ void Observer::close(const Writer& stream, const OpenRecord& open, bool ended) {
     reclassify(observation, reading->signature, message);
     pass_on(stream, *reading->signature.entry, std::move(observation), message);
   } else {
-    pass_on(stream, *open.record, std::move(observation), message);
+    pass_on(stream, record, std::move(observation), message);
   }
 }
 
@@ -248,6 +288,11 @@ void Observer::pass_on(const Writer& stream, const Trigger& trigger, Observation
     keep(std::move(observation));
     return;
   }
+  // Two processes' first lines can come before either's rest, and one of them then stands for both.
+  if (const auto twin = held_.find(stream); twin != held_.end() && observation.record == nullptr &&
+                                            observation.meaning->kind == Kind::symptom &&
+                                            twin->second.observation.text == observation.text)
+    held_.erase(twin);
   release(stream);
   last_held_rank_[without_rank(stream)] = stream.rank;
   held_.emplace(stream, Held{.observation = std::move(observation),
@@ -293,6 +338,9 @@ bool Observer::continue_held(const LinePart& part) {
     held.observation.line = part.line;
     held.observation.text = part.quote(reading.signature.extent.begin);
   } else {
+    // Its further lines may say the same again, without the rank.
+    used = stream.rank != part.stream.rank && reading.signature &&
+           &reading.signature.entry->meaning == held.observation.meaning;
     take_hint(reading.signature, held.observation);
   }
   if (--held.lines_left <= 0) release(stream);
@@ -317,7 +365,7 @@ void Observer::keep(Observation&& observation) {
 
 void Observer::expire(LineNumber line) {
   for (const Writer& stream : waiting_before(records_, line, [](const OpenRecord& open) { return open.last_line; })) {
-    close(stream, records_.extract(stream).mapped(), false);
+    finish(stream, std::move(records_.extract(stream).mapped()));
   }
   for (const Writer& stream : waiting_before(held_, line, [](const Held& held) { return held.observation.line; })) {
     release(stream);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "read/scan/fact_keeper.h"
 #include "read/scan/line_part.h"
@@ -44,6 +45,14 @@ class Observer {
     int strays = 0;
     std::uint64_t fields_seen = 0;
     LineNumber last_line = 0;
+    // Its first line had a logger's prefix.
+    bool logged = false;
+    // Interleaving can garble an end or hide it. Those that it left whole stand for the others.
+    bool interleaved = false;
+    std::vector<Observation> whole_ends;
+    std::vector<Observation> garbled_ends;
+    // A launcher has reported an exit since the first end, so the missing ones won't come.
+    bool over = false;
   };
   struct Held {
     Observation observation;
@@ -59,7 +68,9 @@ class Observer {
   bool was_announced_harmless(const LinePart& part);
   bool continue_record(const LinePart& part);
   bool continue_held(const LinePart& part);
-  void close(const Writer& stream, const OpenRecord& open, bool ended);
+  void take_end(const Writer& stream, OpenRecord& open);
+  void finish(const Writer& stream, OpenRecord open);
+  void close(const Writer& stream, const Record& record, Observation observation);
   void pass_on(const Writer& stream, const Trigger& trigger, Observation&& observation, std::string_view cut = {});
   void release(const Writer& stream);
   void keep(Observation&& observation);
