@@ -102,6 +102,14 @@ const Event* unfinished_save(int rank, const ProcessTable& table, const Fates& f
   return save;
 }
 
+// mpirun sees every rank and names the first to end. If that was a victim, the peer that it lost was alive.
+bool a_victim_ended_first(const Fates& fates) {
+  const auto ended = [](const Fate& fate) { return fate.exit != nullptr && fate.has_role(ProcessRole::rank); };
+  const auto first = std::ranges::find_if(fates.all(), ended);
+  return std::ranges::count_if(fates.all(), ended) == 1 && first->rank() != kUnknown && first->is_plain_victim() &&
+         first->exit->meaning().speaker == Speaker::scheduler;
+}
+
 // Nobody stands out, but the victims' lines say what kind of failure it was.
 std::optional<Candidate> from_victims_lines(const ProcessTable& table, const Fates& fates, const Positions& positions) {
   Events lines = positions.victims;
@@ -109,7 +117,8 @@ std::optional<Candidate> from_victims_lines(const ProcessTable& table, const Fat
     if (fate.has_role(ProcessRole::launcher) && fate.peer_lost != nullptr) lines.push_back(fate.peer_lost);
   }
   const Event* telling = line_with_a_cause(lines, table);
-  if (telling == nullptr || cause::is_of_one_connection(telling->meaning().cause)) return std::nullopt;
+  if (telling == nullptr || (cause::is_of_one_connection(telling->meaning().cause) && !a_victim_ended_first(fates)))
+    return std::nullopt;
   Candidate candidate = candidate_from(*telling, Finding::wait, {Doubt::nobody_stands_out});
   // One of each other kind, since a warning before the timeout may be the one that says why.
   constexpr std::size_t kMostQuoted = 4;

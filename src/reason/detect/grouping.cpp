@@ -18,6 +18,14 @@ Grouping::Grouping(const ProcessTable& table, const Timeline& timeline, const Fa
                                                 (fate.rank() != kUnknown || fate.victim() != fate.aftermath);
                                        })),
       heard_(static_cast<std::size_t>(std::ranges::count_if(table.members, &RankInfo::heard))),
+      failed_unheard_(static_cast<std::size_t>(std::ranges::count_if(fates.ranks(),
+                                                                     [&](const Fate& fate) {
+                                                                       return fate.end == End::exited &&
+                                                                              fate.exit->meaning().kind ==
+                                                                                  Kind::failed &&
+                                                                              fate.faults.empty() &&
+                                                                              !table.member(fate.rank()).heard;
+                                                                     }))),
       more_aborted_(fates.job().more_aborted) {}
 
 Candidate Grouping::merge(const std::vector<Candidate>& alike) const {
@@ -115,7 +123,10 @@ void Grouping::settle(std::vector<Candidate> alike, Detected& found) const {
   // A rank that shrugged the fault off doesn't widen it.
   const Weight surest = std::ranges::min(alike, {}, &Candidate::weight).weight();
   std::erase_if(alike, [&](const Candidate& one) {
-    return one.weight() > (one.finding == Finding::end ? surest : std::max(surest, Weight::secondary));
+    // Ray prints its other workers' exceptions to the stream that the driver's samples fill too.
+    const bool raised_too = one.is_last_words() && one.doubts.has(Doubt::maybe_unrelated) &&
+                            one.event->seen->record != nullptr && one.event->fields().has(Field::pid);
+    return !raised_too && one.weight() > (one.finding == Finding::end ? surest : std::max(surest, Weight::secondary));
   });
   const auto has_a_step = [](const Candidate& one) { return one.moment.step.has_value(); };
   Candidate merged = merge(alike);
@@ -141,6 +152,12 @@ void Grouping::settle(std::vector<Candidate> alike, Detected& found) const {
     merged.doubts.add(Doubt::ambiguous);
   } else if (is_everyones(merged)) {
     make_the_jobs(merged);
+  } else if (merged.is_last_words() && is_uncaught(*merged.event) && !has_victims_ && failed_unheard_ > 0 &&
+             std::cmp_equal(merged.ranks.size() + failed_unheard_, table_->world_size())) {
+    merged.reason += " Every other rank exited with an error too, and its output is missing.";
+    merged.doubts.add(Doubt::unheard_ranks);
+    merged.breadth += failed_unheard_;
+    aim_at_job(merged);
   } else if (is_whole_host) {
     merged.scope = Scope::host;
     merged.reason += " Every rank of this host hit it, and no other.";

@@ -26,6 +26,8 @@ class Grouping {
   // Some rank only waited or lost a peer, so the fault wasn't its own.
   bool has_victims_;
   std::size_t heard_;
+  // Ranks that exited with an error, and whose lines a rank filter has hidden.
+  std::size_t failed_unheard_;
   std::size_t more_aborted_;
 };
 

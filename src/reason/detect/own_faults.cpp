@@ -60,6 +60,8 @@ Detected detect_own_faults(const ProcessTable& table, const Timeline& timeline, 
   std::map<std::string, std::vector<Candidate>> groups;
   // An exception's message may quote a rank's own data, so one class from one line of code is one fault too.
   std::map<std::pair<std::string_view, std::string_view>, std::string> by_place;
+  // Ranks that were given the same unlabelled lines had one fault, whichever link of its chain each is known by.
+  std::map<const Event*, std::string> by_shared_line;
   for (const Fate& fate : fates.all()) {
     if (fate.last_words.empty()) continue;
     const Event& error = *fate.last_words.front();
@@ -69,6 +71,7 @@ Detected detect_own_faults(const ProcessTable& table, const Timeline& timeline, 
       wording = by_place.try_emplace({message.substr(0, message.find(':')), error.fields().text(Field::frame)}, wording)
                     .first->second;
     }
+    if (error.who.rank != fate.rank()) wording = by_shared_line.try_emplace(fate.faults.front(), wording).first->second;
     if (fate.has_role(ProcessRole::rank)) {
       groups[wording].push_back(from_last_words(fate, table, timeline));
     } else {

@@ -49,6 +49,13 @@ class SchedulerReader {
   // A job that had stopped working didn't fail of the time limit, however long it then sat.
   [[nodiscard]] bool had_failed_before(const Event* order) const {
     if (fates_->first_timeout() != nullptr) return true;
+    const auto died_in_set_up = [&](const Fate& fate) {
+      const Event* lost = fate.peer_lost;
+      return lost != nullptr && lost->seen->record != nullptr && cause::is_of_set_up(lost->meaning().cause);
+    };
+    if (order != nullptr && cause::is_time_limit(order->meaning().cause) && table_->steps.empty() &&
+        std::ranges::any_of(fates_->all(), died_in_set_up))
+      return true;
     return order != nullptr && std::ranges::any_of(fates_->ranks(), [&](const Fate& fate) {
              return fate.exit != nullptr && stands_above(*fate.exit, *order) &&
                     fate.exit->meaning().reach != Reach::job && fate.signalled == nullptr && fate.stopped == nullptr;

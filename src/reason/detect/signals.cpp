@@ -50,6 +50,22 @@ std::optional<Candidate> from_one_launcher(const Fate& launcher, const ProcessTa
   return candidate;
 }
 
+// srun was told to end its step before any process had ended or complained. The scheduler's own reason says more.
+Detected from_aborted_step(const Fates& fates) {
+  const Events& orders = fates.job().stop_alls;
+  if (orders.empty() || !fates.job().scheduler_faults.empty() || fates.any_victim()) return {};
+  const auto aborted = std::ranges::find_if(orders, [](const Event* order) { return !order->meaning().cause.empty(); });
+  if (aborted == orders.end() || std::ranges::any_of(fates.all(), [&](const Fate& fate) {
+        return fate.end <= End::crashed || (fate.exit != nullptr && !stands_above(**aborted, *fate.exit));
+      }))
+    return {};
+  Candidate candidate = candidate_from(**aborted, Finding::order, {Doubt::unknown_sender, Doubt::symptom});
+  for (const Event* order : orders | std::views::take(3)) add_evidence(candidate.evidence, cite(*order));
+  candidate.reason = "The step was ended from outside, and nothing had failed before. The files don't say by whom.";
+  aim_at_job(candidate);
+  return {.candidates = {std::move(candidate)}};
+}
+
 }  // namespace
 
 Detected detect_outside_signals(const ProcessTable& table, const Fates& fates) {
@@ -59,7 +75,7 @@ Detected detect_outside_signals(const ProcessTable& table, const Fates& fates) {
   }
   const auto is_launcher = [](const Fate* fate) { return fate->has_role(ProcessRole::launcher); };
   std::ranges::stable_partition(signalled, is_launcher);
-  if (signalled.empty()) return {};
+  if (signalled.empty()) return from_aborted_step(fates);
   // srun ends the other launchers once one has failed.
   const bool by_srun = std::ranges::any_of(fates.job().stop_alls,
                                            [](const Event* order) { return order->meaning().role == Role::exit; });

@@ -80,6 +80,7 @@ constexpr bool involves_a_gpu(std::string_view name) { return is_of_a_gpu(name) 
 constexpr bool can_come_of_a_broken_gpu(std::string_view name) {
   return is_of_a_gpu(name) || name == "cuda.illegal_access" || name == "cuda.runtime";
 }
+constexpr bool is_bad_input(std::string_view name) { return name == "data.input"; }
 constexpr bool is_out_of_gpu_memory(std::string_view name) { return name == "cuda.oom"; }
 constexpr bool is_bad_loss(std::string_view name) { return name == "app.nan"; }
 constexpr bool shows_in_the_loss(std::string_view name) { return is_bad_loss(name) || name == kCorruption; }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "reason/metrics/alerts.h"
+#include "reason/runs/stages.h"
 #include "report/assemble/aftermath.h"
 #include "report/assemble/reruns.h"
 
@@ -95,7 +96,7 @@ Report diagnose(std::span<const FileFacts> files, const CauseBook& book, const Q
   std::vector<Attempt> attempts = split_attempts(job);
   if (question.attempt > attempts.size())
     throw NoSuchRun(fmt::format("no attempt {} in the input; the last is {}", question.attempt, attempts.size()));
-  const std::size_t number = question.attempt == 0 ? attempts.size() : question.attempt;
+  const std::size_t number = question.attempt == 0 ? find_failed_stage(attempts) : question.attempt;
 
   const auto analyse = [&](const Job& of, Attempt& attempt) {
     add_surroundings(of, attempt);
@@ -124,6 +125,8 @@ Report diagnose(std::span<const FileFacts> files, const CauseBook& book, const Q
   const std::string name = attempts.size() > 1 ? fmt::format("attempt {}", number) : "job " + job.name;
   Report report = tell_all(analyse(job, attempts[number - 1]), question, job, name, trials);
   report.launch = describe_launch(files);
+  if (question.attempt == 0 && number < attempts.size())
+    report.reason += " The runs that followed within a minute each failed only for want of an input.";
   report.attempt = number;
   report.attempts = attempts.size();
   report.earlier_attempts.assign(earlier.rbegin(), earlier.rend());
