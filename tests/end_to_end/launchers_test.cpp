@@ -43,6 +43,11 @@ TEST_CASE("launchers: MPI_Abort on any communicator is an error of the world's r
   CHECK(has_in_evidence(report, "tide table"));
 }
 
+TEST_CASE("launchers: a grid that doesn't fit the world is the job's fault, whichever rank says so") {
+  CHECK(ending_of_log("Abort(6045) on node 3 (rank 3 in comm 0): Fatal error in PMPI_Cart_create: Invalid argument, "
+                      "error stack:\n") == "job: app.config");
+}
+
 TEST_CASE("launchers: an abort that more processes made is the job's") {
   CHECK(ending_of_log(kAbortOnRank2) == "rank 2: app.exception");
   CHECK(ending_of_log(std::string(kAbortOnRank2) +

@@ -49,6 +49,31 @@ TEST_CASE("streams: exceptions that interleaving garbled or hid are like the one
         "job: app.exception (high)");
 }
 
+TEST_CASE("streams: a rank that was killed amid its traceback is not taken to have raised") {
+  std::string ends = torchrun_ends(2, 1);
+  for (const std::string_view status : {"exitcode: ", "exitcode  : "})
+    ends.replace(ends.find(status) + status.size(), 1, "-9");
+  const std::string log = tracebacks_begin(2) + "OSError: [Errno 14] Bad address\n" + ends +
+                          "slurmstepd: error: Detected 3 oom_kill events in StepId=77.batch. Some of the step tasks "
+                          "have been OOM Killed.\n";
+  CHECK(verdict_on_stream(log) == "rank 0 on n1: host.oom");
+}
+
+TEST_CASE("streams: a traceback that a script logged at its top level, and then trained on, is no failure") {
+  const auto log_with = [](std::string_view trained_at) {
+    std::string log =
+        "W0311 10:00:00.000000 500 torch/distributed/run.py:874] Setting OMP_NUM_THREADS environment variable for each "
+        "process to be 1 in default\n" +
+        prefixed("[default1]:",
+                 "2025-03-11 10:00:05,000 | ERROR | rank 1 | no cache\n" + traceback("KeyError: 'cache'"));
+    for (int epoch = 0; epoch < 3; ++epoch)
+      log += fmt::format("[default0]:2025-03-11 {},000 | INFO | rank 0 | epoch {} | loss 1.5\n", trained_at, epoch);
+    return log;
+  };
+  CHECK(verdict_on_stream(log_with("10:00:30")) == "none");
+  CHECK(verdict_on_stream(log_with("10:00:04")) == "rank 1: app.exception");
+}
+
 TEST_CASE("streams: ranks that share one chain of exceptions have one fault") {
   const std::string inner = "Traceback (most recent call last):\n  File \"/srv/hub.py\", line 3, in fetch\n";
   const std::string log = repeated(inner, 4) +

@@ -58,6 +58,13 @@ void append_captures(const Captures& captures, std::string_view text, Fields& fi
   }
 }
 
+// It ended otherwise than an exception or its launcher would have ended it.
+bool reports_a_sudden_end(const Match<Signature>& exit, std::string_view text) {
+  const auto code = std::ranges::find(exit.captures, Field::code, &Capture::field);
+  const Meaning& meaning = exit.entry->meaning_for(code == exit.captures.end() ? "" : code->in(text));
+  return meaning.kind == Kind::ended && meaning.reach != Reach::job;
+}
+
 std::string_view exception_name(std::string_view message) { return message.substr(0, message.find(':')); }
 
 // Python writes an exception's name, the colon and the message one by one, and other writers' pieces get between them.
@@ -198,7 +205,10 @@ bool Observer::continue_record(const LinePart& part) {
   }
   const Match<Signature>& signature = part.reading->signature;
   const bool any_ended = !open.whole_ends.empty() || !open.garbled_ends.empty();
-  open.over = open.over || (any_ended && signature && signature.entry->meaning.role == Role::exit);
+  if (any_ended && signature && signature.entry->meaning.role == Role::exit) {
+    open.over = true;
+    open.cut_short = open.cut_short || reports_a_sudden_end(signature, part.text);
+  }
   const bool belongs = ends || (again ? record.needs_end : line.is_of_the_body);
   if (again && belongs) {
     ++open.depth;
@@ -251,7 +261,9 @@ void Observer::finish(const Writer& stream, OpenRecord open) {
     close(stream, *open.record, whole == open.whole_ends.end() ? garbled : *whole);
   }
   const auto is_like_the_first = [&](const Observation& end) { return name_in(end) == name_in(open.whole_ends[0]); };
-  if (!open.over || open.whole_ends.empty() || !std::ranges::all_of(open.whole_ends, is_like_the_first)) return;
+  if (!open.over || open.cut_short || open.whole_ends.empty() ||
+      !std::ranges::all_of(open.whole_ends, is_like_the_first))
+    return;
   for (int hidden = 0; hidden < open.depth; ++hidden) close(stream, *open.record, open.whole_ends.back());
 }
 

@@ -53,6 +53,8 @@ class Observer {
     std::vector<Observation> garbled_ends;
     // A launcher has reported an exit since the first end, so the missing ones won't come.
     bool over = false;
+    // One of those was a kill or a crash, so a missing end may never have been printed.
+    bool cut_short = false;
   };
   struct Held {
     Observation observation;

@@ -11,6 +11,8 @@
 namespace mosaic {
 namespace {
 
+constexpr double kStampMargin = 2;
+
 bool names_a_process(const Event& exit) { return exit.fields().present().has_any_up_to(Field::hosts); }
 
 bool is_a_caught_exception(const Event& event) {
@@ -51,6 +53,7 @@ void Work::note_steps() {
       marks = &files_[file];
       marks->last_step = step.line;
       marks->last_number = step.number;
+      marks->last_step_time = logged.time;
     }
     marks->first_step = step.line;
     if (logged.who.channel != kUnknown && table_->channel(logged.who.channel).labelled)
@@ -157,7 +160,6 @@ bool Work::job_went_on_in_its_file(const Event& event) const {
 
 // stdout and stderr are often two files.
 bool Work::job_went_on_by_the_clock(const Event& event) const {
-  constexpr double kStampMargin = 2;
   constexpr double kLongestStep = 60;
   const StepEvent* own = last_step(event.who.rank);
   if (own != nullptr && event.time.form == Stamp::Form::wall && own->time.form == Stamp::Form::wall)
@@ -165,6 +167,16 @@ bool Work::job_went_on_by_the_clock(const Event& event) const {
   const auto time = clocks_->corrected(event.who, event.time);
   return time && last_step_time_ &&
          last_step_time_->seconds - last_step_time_->error > time->seconds + time->error + kLongestStep;
+}
+
+// logging.exception() at a script's top level prints what an uncaught exception does. But it has a time, steps on the
+// same clock come later, and the launcher that shares the file reports no death.
+bool Work::was_only_logged(const Event& event) const {
+  const FileLandmarks& file = in_file(event);
+  const Stamp& last = file.last_step_time;
+  return event.seen->record != nullptr && file.banner != 0 && file.first_exit == 0 && table_->job_hosts.size() <= 1 &&
+         event.time.form == Stamp::Form::wall && last.form == Stamp::Form::wall &&
+         last.seconds > event.time.seconds + kStampMargin;
 }
 
 Sequel Work::sequel_of_fatal(const Event& event) const {
@@ -177,6 +189,7 @@ Sequel Work::sequel_of_fatal(const Event& event) const {
   if ((job_went_on || line < own.last_step) && line < file.last_finish && file.two_more_after <= file.last_finish &&
       file.first_exit == 0)
     return Sequel::work;
+  if (job_went_on && was_only_logged(event)) return Sequel::work;
   if (event.who.rank == kUnknown)
     return job_went_on || job_went_on_by_the_clock(event) ? Sequel::steps_of_unknown_age : Sequel::nothing;
   if (own.last_step < line || event.seen->reprinted) return Sequel::nothing;

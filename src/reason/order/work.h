@@ -72,6 +72,7 @@ class Work {
   };
   struct FileLandmarks : Landmarks {
     std::int64_t last_number = 0;
+    Stamp last_step_time;
     // Two more steps follow any line before the first of these, and four any before the second. One alone may have
     // been under way when the fault came.
     LineNumber two_more_after = 0;
@@ -96,6 +97,7 @@ class Work {
   [[nodiscard]] bool precedes_the_start(const Event& event) const;
   [[nodiscard]] bool job_went_on_in_its_file(const Event& event) const;
   [[nodiscard]] bool job_went_on_by_the_clock(const Event& event) const;
+  [[nodiscard]] bool was_only_logged(const Event& event) const;
   [[nodiscard]] Sequel sequel_of_fatal(const Event& event) const;
 
   const ProcessTable* table_;
