@@ -58,23 +58,6 @@ void append_captures(const Captures& captures, std::string_view text, Fields& fi
   }
 }
 
-// It ended otherwise than an exception or its launcher would have ended it.
-bool reports_a_sudden_end(const Match<Signature>& exit, std::string_view text) {
-  const auto code = std::ranges::find(exit.captures, Field::code, &Capture::field);
-  const Meaning& meaning = exit.entry->meaning_for(code == exit.captures.end() ? "" : code->in(text));
-  return meaning.kind == Kind::ended && meaning.reach != Reach::job;
-}
-
-std::string_view exception_name(std::string_view message) { return message.substr(0, message.find(':')); }
-
-// Python writes an exception's name, the colon and the message one by one, and other writers' pieces get between them.
-bool is_garbled(std::string_view message) {
-  const std::string_view name = exception_name(message);
-  const std::string_view rest = trim(message.substr(std::min(name.size() + 1, message.size())));
-  const std::string_view half = name.substr(0, name.size() / 2);
-  return rest.empty() || rest.starts_with(':') || rest.starts_with(name) || name.substr(half.size()) == half;
-}
-
 // Streams in the order in which they began to wait, since a hash table's own order must not reach the report.
 template <typename Map, typename LineOf>
 std::vector<Writer> waiting_before(const Map& waiting, LineNumber line, LineOf line_of) {
@@ -199,16 +182,11 @@ bool Observer::continue_record(const LinePart& part) {
   // Amid tracebacks, another process can log `Warning: …`.
   const bool ends = line.ends && (open.logged || !open.interleaved || !part.has_logger_prefix());
   const bool again = !ends && part.reading->record.entry == &record;
-  if (again && open.over) {
+  if (again && open.ends.over()) {
     finish(part.stream, std::move(records_.extract(found).mapped()));
     return false;
   }
-  const Match<Signature>& signature = part.reading->signature;
-  const bool any_ended = !open.whole_ends.empty() || !open.garbled_ends.empty();
-  if (any_ended && signature && signature.entry->meaning.role == Role::exit) {
-    open.over = true;
-    open.cut_short = open.cut_short || reports_a_sudden_end(signature, part.text);
-  }
+  open.ends.note(part);
   const bool belongs = ends || (again ? record.needs_end : line.is_of_the_body);
   if (again && belongs) {
     ++open.depth;
@@ -238,33 +216,15 @@ bool Observer::continue_record(const LinePart& part) {
   }
 
   const bool overrun = ++open.lines > record.max_lines || open.strays > (record.needs_end ? kMostStraysInARow : 0);
-  if (ends) take_end(part.stream, open);
+  if (ends) --open.depth;
+  if (ends && (!open.interleaved || open.ends.take(open.observation))) close(part.stream, record, open.observation);
   if (open.depth == 0 || overrun) finish(part.stream, std::move(records_.extract(found).mapped()));
   return belongs;
 }
 
-void Observer::take_end(const Writer& stream, OpenRecord& open) {
-  constexpr std::size_t kMostKept = 64;
-  --open.depth;
-  const bool garbled = open.interleaved && is_garbled(open.observation.fields.text(Field::message));
-  if (!garbled) close(stream, *open.record, open.observation);
-  std::vector<Observation>& ends = garbled ? open.garbled_ends : open.whole_ends;
-  if (open.interleaved && ends.size() < kMostKept) ends.push_back(open.observation);
-}
-
 void Observer::finish(const Writer& stream, OpenRecord open) {
   if (open.depth > 0 && !open.record->needs_end) close(stream, *open.record, std::move(open.observation));
-  const auto name_in = [](const Observation& end) { return exception_name(end.fields.text(Field::message)); };
-  for (const Observation& garbled : open.garbled_ends) {
-    const auto whole = std::ranges::find_if(
-        open.whole_ends, [&](const Observation& end) { return name_in(garbled).starts_with(name_in(end)); });
-    close(stream, *open.record, whole == open.whole_ends.end() ? garbled : *whole);
-  }
-  const auto is_like_the_first = [&](const Observation& end) { return name_in(end) == name_in(open.whole_ends[0]); };
-  if (!open.over || open.cut_short || open.whole_ends.empty() ||
-      !std::ranges::all_of(open.whole_ends, is_like_the_first))
-    return;
-  for (int hidden = 0; hidden < open.depth; ++hidden) close(stream, *open.record, open.whole_ends.back());
+  for (Observation& end : open.ends.stand_ins(open.depth)) close(stream, *open.record, std::move(end));
 }
 
 void Observer::close(const Writer& stream, const Record& record, Observation observation) {

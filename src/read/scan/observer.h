@@ -9,9 +9,9 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "read/scan/fact_keeper.h"
+#include "read/scan/interleaving.h"
 #include "read/scan/line_part.h"
 #include "read/scan/record_reader.h"
 
@@ -47,14 +47,8 @@ class Observer {
     LineNumber last_line = 0;
     // Its first line had a logger's prefix.
     bool logged = false;
-    // Interleaving can garble an end or hide it. Those that it left whole stand for the others.
     bool interleaved = false;
-    std::vector<Observation> whole_ends;
-    std::vector<Observation> garbled_ends;
-    // A launcher has reported an exit since the first end, so the missing ones won't come.
-    bool over = false;
-    // One of those was a kill or a crash, so a missing end may never have been printed.
-    bool cut_short = false;
+    InterleavedEnds ends;
   };
   struct Held {
     Observation observation;
@@ -70,7 +64,6 @@ class Observer {
   bool was_announced_harmless(const LinePart& part);
   bool continue_record(const LinePart& part);
   bool continue_held(const LinePart& part);
-  void take_end(const Writer& stream, OpenRecord& open);
   void finish(const Writer& stream, OpenRecord open);
   void close(const Writer& stream, const Record& record, Observation observation);
   void pass_on(const Writer& stream, const Trigger& trigger, Observation&& observation, std::string_view cut = {});
