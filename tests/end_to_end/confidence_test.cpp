@@ -63,10 +63,12 @@ TEST_CASE("confidence: a fault of all of one host's ranks is the host's for sure
   CHECK(certainty_of(files) == "host 2,3 on n1: storage.full (high)");
 }
 
-TEST_CASE("confidence: an uncaught exception in a rank's own file needs no launcher's word") {
+TEST_CASE("confidence: NCCL's own line needs no launcher's word, but a bare traceback may be a sample") {
+  const std::string error =
+      "n0:7001:7101 [1] enqueue.cc:90 NCCL WARN Cuda failure 'uncorrectable ECC error encountered'\n";
+  CHECK(certainty_of_log(all_started(2) + error).ends_with("gpu.ecc (high)"));
   const std::string failed = step_lines(1, 3) + traceback("KeyError: 'labels'");
-  CHECK(certainty_of({{"workerlog.0", step_lines(1, 3)}, {"workerlog.1", failed}}) == "rank 1: app.exception (high)");
-  CHECK(certainty_of({{"workerlog.1", failed}}) == "rank 1: app.exception (medium)");
+  CHECK(certainty_of({{"workerlog.0", step_lines(1, 3)}, {"workerlog.1", failed}}) == "rank 1: app.exception (medium)");
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class Accountant {
  private:
   // Every rank raises when a distributed save has failed, and names those on which it did.
   [[nodiscard]] bool blames_it(const Event& line) const {
-    return line.fields().has(Field::peer_ranks) &&
+    return verdict_->told.is_last_words() && line.fields().has(Field::peer_ranks) &&
            expand_numbers(line.fields().text(Field::peer_ranks)) == verdict_->told.ranks;
   }
 

@@ -6,12 +6,12 @@ namespace mosaic {
 namespace {
 
 // No label, exit or victim bears out that a rank died of it.
-bool is_unconfirmed(const Candidate& told, const ProcessTable& table, const Fates& fates) {
+bool is_unconfirmed(const Candidate& told, const Fates& fates) {
   if (!told.is_last_words() || told.breadth > 1 || told.scope != Scope::rank || told.ranks.empty()) return false;
   const Event& error = *told.event;
-  // A pid, or a file of its own among its peers' files, is as good as a label.
-  const bool its_own = error.who.rank != kUnknown && !error.who.inferred && table.world_size() > 1 &&
-                       (error.who.pid != kUnknown || std::ranges::all_of(table.members, &RankInfo::has_file));
+  // A library's own line with a pid is as good as a label. A traceback may be a model's sample.
+  const bool its_own =
+      error.who.rank != kUnknown && !error.who.inferred && error.who.pid != kUnknown && error.seen->record == nullptr;
   return error.writer().rank == kUnknown && !error.seen->reprinted && told.fates.front()->exit == nullptr &&
          !fates.any_victim() && !(its_own && is_fatal(error));
 }
@@ -28,8 +28,8 @@ bool may_hide_in_the_unheard(const Candidate& told, const Decision& decision, co
   return unheard * 2 >= ranks && unheard > 0;
 }
 
-Doubts doubts_from_the_rest(const Candidate& told, const Decision& decision, const ProcessTable& table,
-                            const Fates& fates, const Outcome& outcome) {
+Doubts doubts_from_the_rest(const Candidate& told, const Decision& decision, const Fates& fates,
+                            const Outcome& outcome) {
   Doubts doubts;
   doubts.add(Doubt::rival, !decision.rivals.empty());
   doubts.add(Doubt::unexplained_process, !std::ranges::all_of(decision.fates, &FateGroup::explained));
@@ -45,7 +45,7 @@ Doubts doubts_from_the_rest(const Candidate& told, const Decision& decision, con
              outcome.damaged && !told.is_last_words() && !told.is_the_kernels() && told.device == nullptr);
   doubts.add(Doubt::other_reading,
              told.finding == Finding::slowdown && outcome.exited_with_an_error && fates.first_timeout() == nullptr);
-  doubts.add(Doubt::other_reading, is_unconfirmed(told, table, fates));
+  doubts.add(Doubt::other_reading, is_unconfirmed(told, fates));
   doubts.add(Doubt::unheard_ranks, may_hide_in_the_unheard(told, decision, fates));
   return doubts;
 }
@@ -97,11 +97,11 @@ bool all_entered_one_call(const Candidate& told, const Positions& positions) {
 
 }  // namespace
 
-Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, const ProcessTable& table,
-                                const Fates& fates, const Positions& positions, const Outcome& outcome) {
+Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, const Fates& fates,
+                                const Positions& positions, const Outcome& outcome) {
   const Candidate& told = best.told;
   Doubts doubts = told.doubts;
-  doubts.add(doubts_from_the_rest(told, decision, table, fates, outcome));
+  doubts.add(doubts_from_the_rest(told, decision, fates, outcome));
   if (!decision.rivals.empty()) return doubts;
 
   if (came_from_a_terminal(told, fates)) doubts.remove(Doubt::unknown_sender);
@@ -110,7 +110,9 @@ Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, c
     doubts.remove(Doubt::unknown_last_words);
   }
   if (alone_failed_to_time_out(told, fates, positions)) doubts.remove(Doubt::silence);
-  if (all_entered_one_call(told, positions)) doubts.remove(Doubt::nobody_stands_out);
+  // A kernel's complaint that couldn't be tied to the job may still be why it stalled.
+  if (all_entered_one_call(told, positions) && fates.job().kernel_faults.empty())
+    doubts.remove(Doubt::nobody_stands_out);
   return doubts;
 }
 

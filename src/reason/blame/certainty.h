@@ -8,7 +8,7 @@
 namespace mosaic {
 
 // `decision` has the account's rivals, and what it leaves unexplained.
-Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, const ProcessTable& table,
-                                const Fates& fates, const Positions& positions, const Outcome& outcome);
+Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, const Fates& fates,
+                                const Positions& positions, const Outcome& outcome);
 
 }  // namespace mosaic

@@ -111,7 +111,7 @@ Decision decide(std::vector<Detected> found, const ProcessTable& table, const Gp
     for (const Account& lead : accounts) decision.rivals.push_back(as_suspect(lead.told, table, lead.told.reason));
   } else {
     adopt(accounts, table, fates, decision);
-    decision.doubts = doubts_about_the_verdict(*best, decision, table, fates, waits.positions, outcome);
+    decision.doubts = doubts_about_the_verdict(*best, decision, fates, waits.positions, outcome);
   }
   return decision;
 }
