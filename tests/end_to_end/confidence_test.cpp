@@ -38,12 +38,10 @@ TEST_CASE("confidence: MPI_Abort vouches for an error in unknown words, but rank
   CHECK(certainty_of_log(abort_on(0)) == "rank 0: app.exception (medium)");
 }
 
-TEST_CASE("confidence: the one rank with no timeout hung, if its launcher found it alive") {
-  const std::string alive = launcher("Sending process 7000 closing signal SIGTERM");
-  const std::string three_waited = all_started(4) + timed_out(1) + timed_out(2) + timed_out(3);
-  CHECK(certainty_of_log(three_waited + alive).ends_with("collective.hang (high)"));
-  CHECK(certainty_of_log(three_waited).ends_with("collective.hang (medium)"));
-  CHECK(certainty_of_log(all_started(2) + timed_out(1) + alive).ends_with("collective.hang (medium)"));
+TEST_CASE("confidence: the one rank with no timeout may have been ended just before it") {
+  CHECK(certainty_of_log(all_started(4) + timed_out(1) + timed_out(2) + timed_out(3) +
+                         launcher("Sending process 7000 closing signal SIGTERM"))
+            .ends_with("collective.hang (medium)"));
 }
 
 TEST_CASE("confidence: a stall is sure where every watchdog names the same call") {

@@ -68,21 +68,6 @@ bool aborted_the_job(const Account& account) {
                              [&](const Candidate* member) { return std::ranges::any_of(member->fates, aborted); });
 }
 
-// Every other rank's own timeout is there, and its launcher then found it alive. Among few ranks, one can easily be
-// ended just before its timeout.
-bool alone_failed_to_time_out(const Candidate& told, const Fates& fates, const Positions& positions) {
-  constexpr int kFewestRanks = 4;
-  if (told.finding != Finding::wait || told.ranks.size() != 1 || positions.quiet != told.ranks ||
-      positions.world_size() < kFewestRanks || cause::is_of_set_up(told.cause))
-    return false;
-  const Fate& quiet = fates.of(told.ranks.front());
-  const auto timed_out = [&](const Fate& fate) {
-    return fate.timeout != nullptr && fate.timeout->who.rank != kUnknown && !fate.victim_by_guess;
-  };
-  return quiet.stopped != nullptr && quiet.faults.empty() &&
-         std::ranges::count_if(fates.ranks(), timed_out) == positions.world_size() - 1;
-}
-
 // Each rank's watchdog names one and the same collective.
 bool all_entered_one_call(const Candidate& told, const Positions& positions) {
   if (told.cause != cause::kStall || positions.ranks.empty()) return false;
@@ -109,7 +94,6 @@ Doubts doubts_about_the_verdict(const Account& best, const Decision& decision, c
     doubts.remove(Doubt::unknown_wording);
     doubts.remove(Doubt::unknown_last_words);
   }
-  if (alone_failed_to_time_out(told, fates, positions)) doubts.remove(Doubt::silence);
   // A kernel's complaint that couldn't be tied to the job may still be why it stalled.
   if (all_entered_one_call(told, positions) && fates.job().kernel_faults.empty())
     doubts.remove(Doubt::nobody_stands_out);
