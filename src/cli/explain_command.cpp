@@ -72,10 +72,8 @@ std::string explain_exit(const std::string& asked, const Entries& entries) {
 // Null if no entry claims the segment.
 const Meaning* meaning_of(const LinePart& part) {
   const ParsedLine& reading = *part.reading;
-  if (reading.signature) {
-    const auto code = std::ranges::find(reading.signature.captures, Field::code, &Capture::field);
-    return &reading.signature.entry->meaning_for(code == reading.signature.captures.end() ? "" : code->in(part.text));
-  }
+  if (reading.signature)
+    return &reading.signature.entry->meaning_for(captured_text(reading.signature.captures, Field::code, part.text));
   if (reading.record) return &reading.record.entry->meaning;
   return reading.step ? &reading.step.entry->meaning : nullptr;
 }

@@ -34,8 +34,7 @@ bool InterleavedEnds::take(const Observation& end) {
 void InterleavedEnds::note(const LinePart& part) {
   const Match<Signature>& exit = part.reading->signature;
   if ((whole_.empty() && garbled_.empty()) || !exit || exit.entry->meaning.role != Role::exit) return;
-  const auto code = std::ranges::find(exit.captures, Field::code, &Capture::field);
-  const Meaning& meaning = exit.entry->meaning_for(code == exit.captures.end() ? "" : code->in(part.text));
+  const Meaning& meaning = exit.entry->meaning_for(captured_text(exit.captures, Field::code, part.text));
   over_ = true;
   cut_short_ = cut_short_ || (meaning.kind == Kind::ended && meaning.reach != Reach::job);
 }

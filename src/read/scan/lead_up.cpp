@@ -19,10 +19,7 @@ void describe_general_line(const LinePart& part, Observation& seen) {
 
 Step LeadUp::step_of(const LinePart& part, bool quoted) {
   const Match<Signature>& match = part.reading->step;
-  const auto captured = [&](Field field) {
-    const auto found = std::ranges::find(match.captures, field, &Capture::field);
-    return found == match.captures.end() ? std::string_view() : found->in(part.text);
-  };
+  const auto captured = [&](Field field) { return captured_text(match.captures, field, part.text); };
   return {.writer = keeper_->intern(part.writer()),
           .line = part.line,
           .number = parse_integer(captured(Field::step)).value_or(0),

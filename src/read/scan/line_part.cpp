@@ -102,10 +102,7 @@ Writer LinePart::writer() const {
   return result;
 }
 
-std::string_view LinePart::level() const {
-  const auto found = std::ranges::find(reading->logger, Field::level, &Capture::field);
-  return found == reading->logger.end() ? std::string_view() : found->in(text);
-}
+std::string_view LinePart::level() const { return captured_text(reading->logger, Field::level, text); }
 
 Stamp LinePart::time(const Captures& captures) const {
   for (const Captures* source : {&reading->stream, &reading->logger, &captures}) {

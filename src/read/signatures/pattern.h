@@ -1,6 +1,7 @@
 // A regular expression whose named captures come from the vocabulary in model/fields.h.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -21,6 +22,12 @@ struct Capture {
   [[nodiscard]] std::string_view in(std::string_view line) const { return line.substr(begin, size); }
 };
 using Captures = std::vector<Capture>;
+
+// Empty if that field wasn't captured.
+inline std::string_view captured_text(const Captures& captures, Field field, std::string_view line) {
+  const auto found = std::ranges::find(captures, field, &Capture::field);
+  return found == captures.end() ? std::string_view() : found->in(line);
+}
 
 struct Extent {
   std::uint32_t begin = 0;

@@ -47,10 +47,7 @@ class Peeler {
     return shape_ == last_shape_ && wrapper_->pattern.digit_blind();
   }
 
-  [[nodiscard]] std::string_view captured(Field field) const {
-    const auto found = std::ranges::find(captures_, field, &Capture::field);
-    return found == captures_.end() ? std::string_view() : found->in(line_);
-  }
+  [[nodiscard]] std::string_view captured(Field field) const { return captured_text(captures_, field, line_); }
 
   const Wrapper* wrapper_;
   std::string_view line_;
