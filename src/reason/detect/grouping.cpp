@@ -7,6 +7,16 @@
 #include <utility>
 
 namespace mosaic {
+namespace {
+
+std::size_t count_failed_unheard(const ProcessTable& table, const Fates& fates) {
+  return static_cast<std::size_t>(std::ranges::count_if(fates.ranks(), [&](const Fate& fate) {
+    return fate.end == End::exited && fate.exit->meaning().kind == Kind::failed && fate.faults.empty() &&
+           !table.member(fate.rank()).heard;
+  }));
+}
+
+}  // namespace
 
 Grouping::Grouping(const ProcessTable& table, const Timeline& timeline, const Fates& fates, const CauseBook& book)
     : table_(&table),
@@ -18,14 +28,7 @@ Grouping::Grouping(const ProcessTable& table, const Timeline& timeline, const Fa
                                                 (fate.rank() != kUnknown || fate.victim() != fate.aftermath);
                                        })),
       heard_(static_cast<std::size_t>(std::ranges::count_if(table.members, &RankInfo::heard))),
-      failed_unheard_(static_cast<std::size_t>(std::ranges::count_if(fates.ranks(),
-                                                                     [&](const Fate& fate) {
-                                                                       return fate.end == End::exited &&
-                                                                              fate.exit->meaning().kind ==
-                                                                                  Kind::failed &&
-                                                                              fate.faults.empty() &&
-                                                                              !table.member(fate.rank()).heard;
-                                                                     }))),
+      failed_unheard_(count_failed_unheard(table, fates)),
       more_aborted_(fates.job().more_aborted) {}
 
 Candidate Grouping::merge(const std::vector<Candidate>& alike) const {

@@ -53,7 +53,7 @@ std::optional<Candidate> from_one_launcher(const Fate& launcher, const ProcessTa
 // srun was told to end its step before any process had ended or complained. The scheduler's own reason says more.
 Detected from_aborted_step(const Fates& fates) {
   const Events& orders = fates.job().stop_alls;
-  if (orders.empty() || !fates.job().scheduler_faults.empty() || fates.any_victim()) return {};
+  if (!fates.job().scheduler_faults.empty() || fates.any_victim()) return {};
   const auto aborted = std::ranges::find_if(orders, [](const Event* order) { return !order->meaning().cause.empty(); });
   if (aborted == orders.end() || std::ranges::any_of(fates.all(), [&](const Fate& fate) {
         return fate.end <= End::crashed || (fate.exit != nullptr && !stands_above(**aborted, *fate.exit));
