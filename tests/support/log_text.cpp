@@ -64,8 +64,8 @@ std::string watchdog_timeout(int rank) {
       rank);
 }
 
-std::string timed_out(int rank) {
-  return fmt::format("[rank{}]:[E311 02:12:05.018502228 ProcessGroupNCCL.cpp:616] {}", rank, watchdog_timeout(rank));
+std::string timed_out(int rank, std::string_view time) {
+  return fmt::format("[rank{}]:[E311 {}.018502228 ProcessGroupNCCL.cpp:616] {}", rank, time, watchdog_timeout(rank));
 }
 
 }  // namespace mosaic::test

@@ -21,8 +21,8 @@ std::string step_lines(int first, int last);
 std::string traceback(std::string_view exception, std::string_view function = "train");
 // Without the prefixes that PyTorch puts before it.
 std::string watchdog_timeout(int rank);
-// With them, at 02:12:05.
-std::string timed_out(int rank);
+// With them.
+std::string timed_out(int rank, std::string_view time = "02:12:05");
 
 // An ordinary failure, for the tests of what surrounds it.
 inline std::string rank_1_fails() { return prefixed("[rank1]: ", traceback("ValueError: the batch has no labels")); }
